@@ -1,0 +1,33 @@
+"""The mBERT baseline (Hauer et al. 2022, section 3.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.adapter import Context, Training
+from harness.examples import Example
+from harness.inputs import Input
+from harness.recipes import Recipe
+
+if TYPE_CHECKING:
+    from harness.neural.classifier import Classifier
+
+
+@dataclass(frozen=True)
+class MBERT(Recipe):
+    """Multilingual BERT, fine-tuned on the sentence and the expression."""
+
+    def inputs(self, examples: Sequence[Example], context: Context) -> list[Input]:
+        return [Input(e.id, e.sentence, e.spans, second=e.expression) for e in examples]
+
+    def fit(self, training: Training, context: Context) -> "Classifier":
+        return self._classifier(context).fit(training)
+
+    def load(self, folder: Path, context: Context) -> "Classifier":
+        return self._classifier(context).load(folder)
+
+    def _classifier(self, context: Context) -> "Classifier":
+        from harness.neural.classifier import Classifier
+
+        return Classifier(self, context, self.inputs)

@@ -1,0 +1,104 @@
+"""The `harness data` commands: fetch, status, export, check and clear."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from harness import plugins
+from harness.errors import HarnessError
+from harness.files import StrPath, cache_folder, data_folder, json_lines, write_text
+from harness.predictions import format_predictions
+from harness.sources import DataFolder, Source
+from harness.task import TRAIN, Task, TaskData
+
+RECOMPUTABLE = ("states",)
+"""The cache's folders that cost only time to fill again. Others hold what a service charged or rationed."""
+
+
+def _tasks(patterns: str | Sequence[str]) -> list[Task]:
+    return plugins.tasks([patterns] if isinstance(patterns, str) else patterns or ["*"])
+
+
+def _sources(patterns: str | Sequence[str]) -> list[Source]:
+    """The tasks' files, and the lexicons' if a task labels and has no glossary of its own."""
+    tasks = _tasks(patterns)
+    sources = [source for task in tasks for source in task.sources]
+    if any(task.kind == "label" and task.glossary is None for task in tasks):
+        sources += [s for lexicon in plugins.registered("lexicon").values() for s in getattr(lexicon, "sources", ())]
+    return list(dict.fromkeys(sources))
+
+
+def fetch(task: str | Sequence[str] = ()) -> list[Path]:
+    """Download what these tasks (default: all) need, for work without a network."""
+    folder = DataFolder()
+    return [folder.get(source) for source in _sources(task)]
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def status(task: str | Sequence[str] = ()) -> dict[str, Any]:
+    """The folders, the cache's size, and whether each file is `pinned`, `not pinned` or `missing`."""
+
+    def state(source: Source) -> str:
+        path = data_folder() / source.path
+        return "missing" if not path.exists() else "pinned" if source.matches(path) else "not pinned"
+
+    files = [{"path": source.path, "state": state(source), "url": source.url} for source in _sources(task)]
+    return {"data": data_folder(), "cache": cache_folder(), "cache_bytes": _size(cache_folder()), "files": files}
+
+
+def clear() -> int:
+    """Empty the cache of all that can be recomputed for free, and return the bytes freed."""
+    folders = [folder for name in RECOMPUTABLE if (folder := cache_folder() / name).exists()]
+    freed = sum(map(_size, folders))
+    for folder in folders:
+        shutil.rmtree(folder)
+    return freed
+
+
+def export(task: str, split: str, out: StrPath = "export") -> list[Path]:
+    """Write a split's examples without their answers, a prediction file to fill in, and any candidates.
+
+    The `train` split is written with its labels.
+    """
+    data = TaskData(plugins.task(task))
+    if split not in data.task.all_splits:
+        data.task.check_split(split)
+    rows, folder = data[split], Path(out) / task
+    examples = (asdict(e) | ({"label": rows.gold(e)} if split == TRAIN else {}) for e in rows.examples)
+    files = {folder / f"{split}.examples.jsonl": json_lines(examples)}
+    if rows.candidates:
+        candidates = ({"id": id_, "text": text} for id_, text in rows.candidates.items())
+        files[folder / f"{split}.candidates.jsonl"] = json_lines(candidates)
+    if split != TRAIN:
+        files[folder / data.task.file_name(split)] = format_predictions(data.task, rows, {})
+    for path, text in files.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            raise HarnessError(f"{path} exists and has other content, perhaps your answers. Move it, or give --out.")
+    for path, text in files.items():
+        write_text(path, text)
+    return list(files)
+
+
+def check(task: str | Sequence[str] = ()) -> list[dict[str, Any]]:
+    """For each split: its rows, those with no span, its expressions, and those that training has too."""
+    rows = []
+    for data in map(TaskData, _tasks(task)):
+        expressions = {name: {e.expression for e in data[name].examples} for name in data.task.all_splits}
+        rows += [
+            {
+                "task": data.task.name,
+                "split": name,
+                "rows": len(data[name].examples),
+                "unplaced": sum(not example.spans for example in data[name].examples),
+                "expressions": len(own),
+                "in_training": len(own & expressions.get(TRAIN, set())),
+                "languages": sorted({example.language for example in data[name].examples}),
+            }
+            for name, own in expressions.items()
+        ]
+    return rows

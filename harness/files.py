@@ -1,0 +1,95 @@
+"""Reading, hashing and writing files. What is written appears whole or not at all."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from harness.errors import HarnessError
+from harness.progress import say
+
+StrPath = str | os.PathLike[str]
+MAX_TEXT_BYTES = 64 * 2**20
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("HARNESS_DATA") or user_cache_path("idiom-harness") / "data").expanduser()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("HARNESS_CACHE") or user_cache_path("idiom-harness") / "cache").expanduser()
+
+
+def read_text(path: Path) -> str:
+    if not path.is_file():
+        raise HarnessError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise HarnessError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB. Check that it is the right file.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise HarnessError(f"{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: 'CSV UTF-8').") from None
+
+
+def digest(value: object) -> str:
+    """The SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yield a hidden name beside `path`. The file or folder made there becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft, old = (path.with_name(f".{uuid.uuid4().hex}{path.suffix}") for _ in range(2))
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            path.rename(old)  # A folder cannot be replaced in one step.
+        draft.replace(path)
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        shutil.rmtree(old, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def json_lines(rows: Iterable[object]) -> str:
+    return "".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Let one process at a time work on `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Waiting for another process that is working on {path}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,21 @@
+"""What an adapter shows its encoder."""
+
+from dataclasses import dataclass
+
+from harness.examples import Span
+
+
+@dataclass(frozen=True)
+class Input:
+    """Read as `[CLS] text [SEP] second [SEP] glosses [SEP]`, without the parts that are empty.
+
+    If that is too long, the glosses go first, then the text farthest from `spans`. `second` always stays.
+    """
+
+    id: str
+    text: str
+    spans: tuple[Span, ...]
+    second: str = ""
+    glosses: str = ""
+    gloss_tokens: int | None = None
+    """The most tokens of glosses to keep, even where there is room for more."""

@@ -1,0 +1,85 @@
+"""What a lexicon offers, and how an option's value opens one."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+from harness import plugins
+from harness.adapter import Context
+from harness.errors import HarnessError
+from harness.examples import Example
+from harness.progress import track
+from harness.spans import words
+
+
+class Lexicon(Protocol):
+    """Languages are upper-case ISO 639-1 codes."""
+
+    def identity(self) -> object:
+        """Anything that JSON can hold and that changes with the lexicon's content."""
+
+    def synsets(self, lemma: str, language: str) -> Sequence[str]:
+        """The ids of the lower-case lemma's senses, commonest first. Words of one meaning share an id."""
+
+    def gloss(self, synset: str, language: str) -> str | None:
+        """A definition in that language, or else in English."""
+
+
+LexiconFactory = Callable[[Context], Lexicon]
+Glosses = dict[tuple[str, str], list[str]]
+"""By word and language, commonest sense first."""
+
+LEXICON_HELP = "omw, babelnet or a glossary file; auto: the task's glossary, or else omw"
+
+# Hauer et al. (section 4.1) look up Galician as Portuguese. Looking it up as both covers more of it.
+RELATED = {"GL": ("GL", "PT")}
+
+
+def open_lexicon(name: str, context: Context) -> Lexicon:
+    """A registered lexicon or a glossary file. `auto` is the task's own glossary, or else OMW."""
+    from harness.lexicons.glossary import Glossary
+
+    if name == "auto":
+        name = str(context.glossary or "omw")
+    registered = plugins.registered("lexicon")
+    if name in registered:
+        lexicon: Lexicon = registered[name](context)
+        return lexicon
+    if not Path(name).expanduser().is_file():
+        raise HarnessError(f"There is no lexicon or file {name}. Give {', '.join(registered)} or a glossary's path.")
+    return Glossary(Path(name).expanduser())
+
+
+@cache
+def _lemma(word: str, language: str) -> str:
+    import simplemma
+
+    try:
+        return simplemma.lemmatize(word, language.lower()).lower()
+    except ValueError:  # A language that simplemma lacks.
+        return word
+
+
+def senses(lexicon: Lexicon, word: str, language: str) -> list[str]:
+    """The synsets of a word as written and of its lemma: the lemmatiser turns some nouns into verbs."""
+    word = word.lower()
+    lookups = [(form, each) for each in RELATED.get(language, (language,)) for form in (word, _lemma(word, each))]
+    return list(dict.fromkeys(synset for lookup in dict.fromkeys(lookups) for synset in lexicon.synsets(*lookup)))
+
+
+def word_glosses(lexicon: Lexicon, examples: Sequence[Example], in_source_language: bool) -> Glosses:
+    found = {}
+    for word, language in track(sorted({(w, e.language) for e in examples for w in words(e.expression)}), "Glosses"):
+        wanted = language if in_source_language else "EN"
+        glosses = (lexicon.gloss(synset, wanted) for synset in senses(lexicon, word, language))
+        found[word, language] = list(dict.fromkeys(filter(None, glosses)))
+    return found
+
+
+def share_without_gloss(glosses: Glosses) -> dict[str, float]:
+    """By language, over distinct words."""
+    total = Counter(language for _, language in glosses)
+    bare = Counter(language for (_, language), own in glosses.items() if not own)
+    return {language: round(bare[language] / count, 4) for language, count in sorted(total.items())}

@@ -1,0 +1,29 @@
+"""A user's glossary: a table with the columns `word`, `gloss` and, if it has several languages, `language`."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from harness.errors import HarnessError
+from harness.files import digest
+from harness.tables import read_rows
+
+
+class Glossary:
+    """A row for each sense, commonest first. The gloss is its own synset id, so words with one gloss are synonyms."""
+
+    def __init__(self, path: Path) -> None:
+        self._glosses: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for line, row in read_rows(path, ["word", "gloss"]):
+            word, gloss, language = (" ".join(str(row.get(k) or "").split()) for k in ("word", "gloss", "language"))
+            if not word or not gloss:
+                raise HarnessError(f"{path}, line {line}: the {'gloss' if word else 'word'} is empty. Fill it in.")
+            self._glosses[word.lower(), language.upper()].append(gloss)
+
+    def identity(self) -> str:
+        return digest(sorted(self._glosses.items()))
+
+    def synsets(self, lemma: str, language: str) -> list[str]:
+        return self._glosses.get((lemma, language), []) + self._glosses.get((lemma, ""), [])
+
+    def gloss(self, synset: str, language: str) -> str:
+        return synset

@@ -1,0 +1,141 @@
+"""Fine-tuning an encoder under its stock classification head."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from harness.adapter import Context, Training
+from harness.examples import LABELS, Example, Prediction
+from harness.inputs import Input
+from harness.neural import packed
+from harness.neural.encoder import Encoder
+from harness.neural.states import Vectors, frozen_states, join
+from harness.neural.tokens import Tokens
+from harness.neural.training import shuffled_batches, train, warm_up_and_decay
+from harness.recipes import Recipe
+
+WEIGHTS = "trained.safetensors"
+USED_IDS = "used_token_ids"
+
+
+class UsedRows(nn.Module):
+    """An embedding table of which only the given rows train. Adam would leave the others as they are, slowly."""
+
+    slots: Tensor
+
+    def __init__(self, table: nn.Embedding, ids: Tensor) -> None:
+        super().__init__()
+        self.table, self.ids = table.requires_grad_(False), ids.to(table.weight.device)
+        self.rows = nn.Parameter(table.weight[self.ids])
+        self.register_buffer("slots", torch.full((table.num_embeddings,), -1, device=self.ids.device))
+        self.slots[self.ids] = torch.arange(len(ids), device=self.ids.device)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        slots = self.slots[ids]
+        return torch.where(slots[..., None] < 0, self.table(ids), nn.functional.embedding(slots.clamp(0), self.rows))
+
+
+def as_predictions(logits: Tensor) -> list[Prediction]:
+    return [Prediction(LABELS[p < 0.5], p) for p in logits.float().softmax(-1)[:, 0].tolist()]
+
+
+class Classifier:
+    def __init__(
+        self,
+        recipe: Recipe,
+        context: Context,
+        inputs: Callable[[Sequence[Example], Context], list[Input]],
+    ) -> None:
+        self.recipe, self.context, self._inputs = recipe, context, inputs
+        self.encoder = Encoder(recipe, context, classes=len(LABELS))
+        self.model = self.encoder.model
+        self.frozen = 0 if recipe.trained_layers == "all" else max(0, self.encoder.depth - recipe.trained_layers)
+        for module in self.model.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = recipe.dropout
+
+    def unfreeze(self, used_ids: Tensor) -> dict[str, nn.Parameter]:
+        """Make the recipe's layers trainable, and return their parameters."""
+        self._used_ids, body = used_ids, self.model.base_model
+        self.model.requires_grad_(True)
+        if self.recipe.trained_layers != "all":
+            stacks = [m for m in body.modules() if isinstance(m, nn.ModuleList) and len(m) == self.encoder.depth]
+            embeddings = getattr(body, "embeddings", body.get_input_embeddings())
+            for module in [embeddings, *(layer for stack in stacks for layer in stack[: self.frozen])]:
+                module.requires_grad_(False)
+        elif type(table := body.get_input_embeddings()) is nn.Embedding:
+            body.set_input_embeddings(UsedRows(table, used_ids))
+        return self._trained()
+
+    def _trained(self) -> dict[str, nn.Parameter]:
+        return {name: weight for name, weight in self.model.named_parameters() if weight.requires_grad}
+
+    def prepare(self, examples: Sequence[Example]) -> tuple[list[Tokens], list[Vectors] | None]:
+        """The tokens and, where there are frozen layers, their output, which no epoch needs to compute again."""
+        rows = self.encoder.tokenize(self._inputs(examples, self.context), self.recipe.max_tokens)
+        cached = self.frozen and self.encoder.packs
+        return rows, frozen_states(self.encoder, rows, self.frozen, span_only=False) if cached else None
+
+    def logits(self, rows: Sequence[Tokens], below: Sequence[Vectors] | None, group: Sequence[int]) -> Tensor:
+        batch, body = [rows[i] for i in group], self.model.base_model
+        with self.encoder.compute.autocast():
+            if not self.encoder.packs:
+                stock: Tensor = self.model(**self.encoder.padded(batch)).logits
+                return stock.float()
+            lengths = [len(tokens) for tokens in batch]
+            hidden = packed.embed(body, batch) if below is None else join([below[i] for i in group], body.device)
+            for layer in body.encoder.layer[self.frozen : -1]:
+                hidden = packed.run_layer(layer, hidden, lengths)
+            first: Any = packed.run_layer(body.encoder.layer[-1], hidden, lengths, [[0]] * len(batch))[:, None]
+            pooled = self.model.dropout(body.pooler(first)) if body.pooler else first
+            logits: Tensor = self.model.classifier(pooled)
+            return logits.float()
+
+    def fit(self, training: Training) -> "Classifier":
+        recipe, encoder, context = self.recipe, self.encoder, self.context
+        rows, below = self.prepare(training.examples)
+        targets = torch.tensor([LABELS.index(label) for label in training.labels], device=encoder.compute.device)
+        parameters = self.unfreeze(torch.tensor(sorted({id_ for tokens in rows for id_ in tokens.ids})))
+
+        counts = Counter(example.expression for example in training.examples)
+        repeats = [max(1, round(recipe.rows_per_expression / counts[e.expression])) for e in training.examples]
+        epoch = [i for i, times in enumerate(repeats) for _ in range(times)]
+        batches = shuffled_batches(epoch, recipe.epochs, recipe.batch_size, context.seed)
+        # Activations grow with the layers that train, so a deep recipe takes a long batch in more passes.
+        most = encoder.compute.batch_tokens * 8 // max(4, encoder.depth - self.frozen)
+
+        def losses(batch: list[int]) -> Iterator[Tensor]:
+            for group in encoder.passes(rows, batch, most):
+                logits = self.logits(rows, below, group)
+                yield nn.functional.cross_entropy(logits, targets[group], reduction="sum") / len(batch)
+
+        rate = warm_up_and_decay(recipe.learning_rate, recipe.warmup, len(batches))
+        self.model.train()
+        for _ in train(parameters, batches, losses, rate, encoder.compute, context.seed, context.checkpoints):
+            pass
+        self.model.eval()
+        context.note("steps", len(batches))
+        return self
+
+    @torch.no_grad()
+    def label(self, examples: Sequence[Example]) -> list[Prediction]:
+        rows, below = self.prepare(examples)
+        logits = torch.empty(len(rows), len(LABELS))
+        for group in self.context.track(self.encoder.passes(rows), "Labelling"):
+            logits[group] = self.logits(rows, below, group).cpu()
+        return as_predictions(logits)
+
+    def save(self, folder: Path) -> None:
+        """Only what training changed. The rest is the pretrained model's, at the revision in the run's record."""
+        save_file({USED_IDS: self._used_ids} | {name: w.data for name, w in self._trained().items()}, folder / WEIGHTS)
+
+    def load(self, folder: Path) -> "Classifier":
+        saved = load_file(folder / WEIGHTS)
+        for name, parameter in self.unfreeze(saved[USED_IDS].clone()).items():
+            parameter.data.copy_(saved[name])
+        return self

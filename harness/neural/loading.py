@@ -1,0 +1,59 @@
+"""Loading stock transformers objects: quietly, with no remote code, and with errors that name the model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from transformers.utils import logging
+
+from harness.errors import HarnessError, some
+from harness.pretrained import Pretrained
+
+
+@contextmanager
+def _loading(pretrained: Pretrained) -> Iterator[None]:
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise HarnessError(f"Could not load {pretrained.name}: {reason} Check its files, or use another.") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def load_config(pretrained: Pretrained) -> Any:
+    with _loading(pretrained):
+        return transformers.AutoConfig.from_pretrained(pretrained.folder, trust_remote_code=False)
+
+
+def load_tokenizer(pretrained: Pretrained) -> Any:
+    with _loading(pretrained):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(pretrained.folder, trust_remote_code=False)
+    # Without its files, transformers makes a tokenizer that reads every word as unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise HarnessError(f"{pretrained.name} has no tokenizer files. Save the tokenizer beside the model.")
+    return tokenizer
+
+
+def load_model(pretrained: Pretrained, auto_class: str, **settings: object) -> Any:
+    with _loading(pretrained):
+        model, report = getattr(transformers, auto_class).from_pretrained(
+            pretrained.folder,
+            dtype=torch.float32,
+            use_safetensors=pretrained.safe,
+            trust_remote_code=False,
+            output_loading_info=True,
+            **settings,
+        )
+    body = "" if model.base_model is model else f"{model.base_model_prefix}."
+    if absent := sorted(key for key in report["missing_keys"] if key.startswith(body) and "pooler" not in key):
+        raise HarnessError(f"{pretrained.name} lacks weights that its config needs: {some(absent, 2)}. Save it again.")
+    return model.eval()

@@ -1,0 +1,102 @@
+"""From text to token ids: spans to positions, and truncation that spares the expression."""
+
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.errors import HarnessError
+from harness.inputs import Input
+
+
+@dataclass(frozen=True)
+class Tokens:
+    ids: list[int]
+    types: list[int]
+    span: list[int]
+    """The positions of the expression's tokens in the sentence."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class Tokenizer:
+    def __init__(self, stock: Any, capacity: int) -> None:
+        if not hasattr(stock, "backend_tokenizer"):
+            raise HarnessError(
+                f"The tokenizer of {stock.name_or_path} gives no character offsets. Use another encoder."
+            )
+        self.capacity = capacity
+        self.typed = "token_type_ids" in stock.model_input_names
+        self.pad: int = stock.pad_token_id or 0
+        self._separator: list[int] = [] if stock.sep_token_id is None else [stock.sep_token_id]
+        self._backend = stock.backend_tokenizer
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True  # A "[SEP]" in a sentence is text.
+        self._single, self._pair = self._template("a"), self._template("a", "a")
+
+    def _template(self, *texts: str) -> list[tuple[int | None, int, int]]:
+        """Where the encoder's special tokens go: (segment, or None for a special token; its id; its type)."""
+        encoding = self._backend.encode(*texts)
+        segment = itertools.count()
+        slots: list[tuple[int | None, int, int]] = []
+        marks = zip(encoding.special_tokens_mask, encoding.sequence_ids, encoding.type_ids, encoding.ids, strict=True)
+        for (special, _, type_), run in itertools.groupby(marks, key=lambda mark: mark[:3]):
+            type_ *= self.typed
+            slots += [(None, mark[3], type_) for mark in run] if special else [(next(segment), 0, type_)]
+        return slots
+
+    def __call__(self, inputs: Sequence[Input], max_tokens: int | None = None) -> tuple[list[Tokens], dict[str, int]]:
+        """The tokens, and in how many rows the glosses and the context were cut."""
+        limit = min(max_tokens or self.capacity, self.capacity)
+        extras = list({text for given in inputs for text in (given.second, given.glosses)})
+        ids = {text: encoding.ids for text, encoding in zip(extras, self._encode(extras), strict=True)}
+        cuts = Counter(glosses=0, context=0)
+        rows = []
+        for given, encoding in zip(inputs, self._encode([given.text for given in inputs]), strict=True):
+            sentence, second, glosses = encoding.ids, ids[given.second], ids[given.glosses]
+            span = [
+                position
+                for position, (start, end) in enumerate(encoding.offsets)
+                if any(start < last and first < end for first, last in given.spans)
+            ]
+            template = self._pair if second else self._single
+            room = limit - len(second) - sum(segment is None for segment, _, _ in template)
+
+            spare = max(0, room - len(sentence) - len(self._separator))
+            kept = glosses[:spare][: given.gloss_tokens]
+            cuts["glosses"] += len(kept) < len(glosses)
+            if len(sentence) > room:
+                start = _window_start(given, span, len(sentence), room, limit)
+                sentence, span = sentence[start : start + room], [position - start for position in span]
+                cuts["context"] += 1
+            rows.append(_fill(template, [sentence, second + (self._separator + kept if kept else [])], span))
+        return rows, dict(cuts)
+
+    def _encode(self, texts: list[str]) -> Any:
+        return self._backend.encode_batch(texts, add_special_tokens=False)
+
+
+def _window_start(given: Input, span: list[int], length: int, room: int, limit: int) -> int:
+    """Where the `room` tokens that are centred on the expression begin."""
+    first, last = (span[0], span[-1]) if span else (0, 0)
+    if last - first >= room:
+        raise HarnessError(
+            f"Example {given.id}: the expression does not fit in {limit} tokens. "
+            "Check its span, raise max_tokens, or use an encoder that reads more."
+        )
+    return max(0, min(first - (room - (last - first + 1)) // 2, length - room))
+
+
+def _fill(template: list[tuple[int | None, int, int]], segments: list[list[int]], span: list[int]) -> Tokens:
+    ids: list[int] = []
+    types: list[int] = []
+    for segment, special, type_ in template:
+        if segment == 0:
+            span = [position + len(ids) for position in span]
+        piece = [special] if segment is None else segments[segment]
+        ids += piece
+        types += [type_] * len(piece)
+    return Tokens(ids, types, span)

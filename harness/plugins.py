@@ -1,0 +1,100 @@
+"""Finding tasks, adapters and their resources. The built-in ones register like anyone's."""
+
+import dataclasses
+import fnmatch
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from harness.errors import HarnessError, unknown
+from harness.progress import say
+from harness.task import Task
+
+if TYPE_CHECKING:
+    from harness.adapter import Adapter
+    from harness.lexicon import LexiconFactory
+
+GROUP = "idiom_harness"
+hookimpl = pluggy.HookimplMarker(GROUP)
+_hookspec = pluggy.HookspecMarker(GROUP)
+
+
+class Hooks:
+    @_hookspec
+    def harness_tasks(self) -> Iterable[Task]:
+        """The plugin's tasks."""
+        return ()
+
+    @_hookspec
+    def harness_adapters(self) -> Mapping[str, "type[Adapter]"]:
+        """The plugin's adapter classes, by model name."""
+        return {}
+
+    @_hookspec
+    def harness_lexicons(self) -> Mapping[str, "LexiconFactory"]:
+        """By name, functions that open a lexicon."""
+        return {}
+
+
+def _offers(plugin: object) -> list[tuple[str, str, Any]]:
+    """What one plugin registers, as (kind of thing, name, thing)."""
+    manager = pluggy.PluginManager(GROUP)
+    manager.add_hookspecs(Hooks)
+    manager.register(plugin)
+    manager.check_pending()
+    offers: list[tuple[str, str, Any]] = [("task", t.name, t) for found in manager.hook.harness_tasks() for t in found]
+    for what, hook in [("model", manager.hook.harness_adapters), ("lexicon", manager.hook.harness_lexicons)]:
+        offers += [(what, name, thing) for found in hook() for name, thing in found.items()]
+    for what, name, thing in offers:
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise ValueError(f"the {what} name {name!r} may have only letters, digits, '_', '-' and '.'")
+        if what == "model" and not (dataclasses.is_dataclass(thing) and hasattr(thing, "fit")):
+            raise TypeError(f"the model {name} is not a dataclass with a fit method")
+    return offers
+
+
+@cache
+def _registry() -> dict[tuple[str, str], Any]:
+    things: dict[tuple[str, str], Any] = {}
+    owners: dict[tuple[str, str], str] = {}
+    for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
+        plugin = f"{point.name} ({point.value})"
+        try:
+            offers = _offers(point.load())
+        except Exception as error:
+            say(f"Warning: the plugin {plugin} is broken and was skipped: {type(error).__name__}: {error}")
+            continue
+        for what, name, thing in offers:
+            if (what, name) in things:
+                raise HarnessError(
+                    f"The plugins {owners[what, name]} and {plugin} both have a {what} named {name!r}. "
+                    "Rename it in one, or uninstall one."
+                )
+            things[what, name], owners[what, name] = thing, plugin
+    return things
+
+
+def registered(what: str) -> dict[str, Any]:
+    return dict(sorted((name, thing) for (kind, name), thing in _registry().items() if kind == what))
+
+
+def find(what: str, name: str) -> Any:
+    things = registered(what)
+    if name not in things:
+        raise unknown(what, name, things)
+    return things[name]
+
+
+def task(name: str) -> Task:
+    found: Task = find("task", name)
+    return found
+
+
+def tasks(patterns: Iterable[str]) -> list[Task]:
+    """The tasks that these names or globs match, each once."""
+    names = [name for pattern in patterns for name in fnmatch.filter(registered("task"), pattern) or [pattern]]
+    return [task(name) for name in dict.fromkeys(names)]

@@ -1,0 +1,100 @@
+"""Finding a pretrained model's files, and the options of every adapter that uses one."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from harness.adapter import Context
+from harness.errors import HarnessError
+from harness.files import digest, file_digest, read_text
+from harness.options import option
+
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+ENCODER_HELP = "a Hub name, NAME@REVISION, or a folder"
+_SETTINGS = ["*.json", "*.txt", "*.model", "*.spm"]
+_SAFE_WEIGHTS, _PICKLED_WEIGHTS = "*.safetensors", "pytorch_model*.bin"
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    folder: Path
+    revision: str
+    """The Hub's commit, or a hash of a local folder's files."""
+    safe: bool
+    """Whether the weights are safetensors."""
+
+    @property
+    def config(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(read_text(self.folder / "config.json")))
+        except ValueError:
+            raise HarnessError(f"The config.json of {self.name} is not valid JSON. Save the model again.") from None
+
+
+def locate(name: str, allow_pickle: bool = False) -> Pretrained:
+    """A local folder as it is, or a Hub model, downloaded on first use."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        patterns = [*_SETTINGS, _SAFE_WEIGHTS, _PICKLED_WEIGHTS]
+        files = {path: path.stat() for pattern in patterns for path in sorted(folder.glob(pattern))}
+        revision = digest([_digest_of(path.resolve(), stat.st_mtime_ns, stat.st_size) for path, stat in files.items()])
+    elif folder.is_absolute() or name.startswith("."):
+        raise HarnessError(f"The folder {name} does not exist. Give a model's folder or its name on the Hub.")
+    else:
+        folder = _download(name, _SAFE_WEIGHTS)
+        if allow_pickle and not any(folder.glob(_SAFE_WEIGHTS)):
+            folder = _download(name, _PICKLED_WEIGHTS)
+        revision = folder.name
+    if not (folder / "config.json").exists():
+        raise HarnessError(f"{name} has no config.json. Give a model that was saved with `save_pretrained`.")
+    safe = any(folder.glob(_SAFE_WEIGHTS))
+    if not safe and not (allow_pickle and any(folder.glob(_PICKLED_WEIGHTS))):
+        raise HarnessError(
+            f"{name} has no safetensors weights. If it has pickled ones (pytorch_model.bin) and you trust it, "
+            "add --set allow_pickle=true."
+        )
+    return Pretrained(name, folder, revision, safe)
+
+
+@cache
+def _digest_of(path: Path, modified: int, size: int) -> str:
+    return file_digest(path)
+
+
+@cache
+def _download(name: str, weights: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    repository, _, revision = name.partition("@")
+    try:
+        return Path(
+            snapshot_download(
+                repository, revision=revision or None, allow_patterns=[*_SETTINGS, weights], ignore_patterns=["*/*"]
+            )
+        )
+    except Exception as error:  # The Hub's client raises its own errors and those of its HTTP library.
+        raise HarnessError(
+            f"{name} is not a folder here, and could not be had from the Hugging Face Hub ({type(error).__name__}). "
+            "Check the name and the network, or download the model elsewhere and give its folder."
+        ) from error
+
+
+@dataclass(frozen=True)
+class EncoderOptions:
+    encoder: str = option(MULTILINGUAL_BERT, ENCODER_HELP, identity=False)
+    precision: Literal["auto", "fp32", "bf16"] = option("auto", "auto: bf16 if the hardware has it", identity=False)
+    allow_pickle: bool = option(False, "load pickled weights if there are no safetensors", identity=False)
+
+    @property
+    def pretrained(self) -> Pretrained:
+        return locate(self.encoder, self.allow_pickle)
+
+    def identity(self, context: Context) -> dict[str, object]:
+        revision = self.pretrained.revision
+
+        from harness.neural.devices import choose_compute
+
+        return {"revision": revision, **choose_compute(context.device, self.precision).identity}

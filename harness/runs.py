@@ -1,0 +1,66 @@
+"""A run's folder and its record."""
+
+import os
+import platform
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from harness.errors import HarnessError
+from harness.metrics import Scores
+from harness.options import as_text
+from harness.schema import read_checked
+
+RECORD = "run.json"
+WEIGHTS = "weights"
+Record = dict[str, Any]
+"""Follows `schemas/run.json`."""
+
+
+@dataclass(frozen=True)
+class Run:
+    task: str
+    model: str
+    settings: Mapping[str, Any]
+    """The options that are not at their defaults."""
+    seed: int
+    path: Path
+    scores: dict[str, Scores]
+    """Fractions, by split and metric."""
+
+
+def read_record(folder: Path) -> Record:
+    if not (folder / RECORD).is_file():
+        raise HarnessError(f"{folder} is not a run: it has no {RECORD}. Give the path that `harness run` printed.")
+    return read_checked(folder / RECORD, "run")
+
+
+def seconds(record: Record) -> float:
+    """What the run cost, its parts included."""
+    steps = [record["training"], *record["splits"].values(), *record["parts"]]
+    return round(float(sum(step["seconds"] for step in steps)), 1)
+
+
+def command(record: Record, seeds: Sequence[int]) -> str:
+    words = ["harness", "run", "--model", record["model"], "--task", record["task"]]
+    for key, value in record["settings"].items():
+        words += ["--set", f"{key}={as_text(value)}"]
+    if list(seeds) != [0]:
+        words += [word for seed in seeds for word in ("--seed", str(seed))]
+    return shlex.join(words)
+
+
+def versions() -> dict[str, str]:
+    packages = ["idiom-harness", "torch", "transformers", "tokenizers", "numpy", "simplemma"]
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in packages}
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return f"{name[1] if name else platform.processor() or platform.machine()}, {cores} cores"

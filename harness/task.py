@@ -1,0 +1,96 @@
+"""What a task declares, and its loaded data."""
+
+import csv
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.errors import HarnessError, unknown
+from harness.examples import Kind, Label, Split
+from harness.sources import DataFolder, Source
+
+TRAIN = "train"
+DEV = "dev"
+
+
+@dataclass(frozen=True)
+class CsvLayout:
+    """A benchmark's own prediction format: an id, the language, a setting and a coded label, under these headers."""
+
+    id: str
+    language: str
+    setting: str
+    label: str
+    codes: Mapping[Label, str]
+    settings: Mapping[str, str]
+    """By task name, the value of the setting column. One file may hold the rows of several tasks."""
+
+
+@dataclass(frozen=True)
+class Reported:
+    """Published figures as fractions, by split and metric. `entry` names the submission that reruns the system."""
+
+    system: str
+    source: str
+    scores: Mapping[str, Mapping[str, float]]
+    entry: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    description: str
+    load: Callable[[str, DataFolder], Split]
+    """Gives the split of that name: one of `splits`, or `train` if the task labels."""
+    kind: Kind = "label"
+    splits: Sequence[str] = (DEV, "test")
+    ranked: str = "test"
+    metric: str = "macro_f1"
+    version: int = 1
+    sources: Sequence[Source] = ()
+    layout: CsvLayout | None = None
+    glossary: Path | None = None
+    """A glossary file that stands in for the default lexicon."""
+    one_shot: bool = False
+    """Whether the training data has the expressions that are scored."""
+    credit: str = ""
+    caveat: str = ""
+    reported: Sequence[Reported] = ()
+
+    @property
+    def all_splits(self) -> list[str]:
+        return [TRAIN, *self.splits] if self.kind == "label" else list(self.splits)
+
+    def check_split(self, name: str) -> None:
+        if name not in self.splits:
+            raise unknown(f"split of {self.name}", name, self.splits)
+
+    def file_name(self, split: str) -> str:
+        return f"{split}.csv" if self.layout else f"{split}.jsonl"
+
+
+@dataclass
+class TaskData:
+    """A task's splits, each loaded once."""
+
+    task: Task
+    limit: int | None = None
+    folder: DataFolder = field(default_factory=DataFolder)
+    _splits: dict[str, Split] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Split:
+        if name not in self._splits:
+            try:
+                split = self.task.load(name, self.folder)
+            except (LookupError, ValueError, TypeError, csv.Error) as error:
+                placed = [path for path, used in self.folder.used.items() if not used["pinned"]]
+                if not placed:
+                    raise
+                raise HarnessError(
+                    f"Could not read the {name} split of {self.task.name} ({error!r}). Delete what is not the pinned "
+                    f"file from {self.folder.root}, and it is downloaded again: {', '.join(placed)}."
+                ) from error
+            if not split.examples:
+                raise HarnessError(f"The {name} split of {self.task.name} has no rows. Check `harness data status`.")
+            self._splits[name] = split.limited(self.limit)
+        return self._splits[name]

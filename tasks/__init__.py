@@ -1,0 +1,10 @@
+"""The built-in tasks. A benchmark's names, files and codes stop here."""
+
+from harness import Task, hookimpl
+
+from . import sample, semeval
+
+
+@hookimpl
+def harness_tasks() -> list[Task]:
+    return [*semeval.TASKS, sample.TASK]

@@ -1,0 +1,74 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from harness import plugins
+from harness.task import TaskData
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    """Each test has its own working folder, cache and empty data folder, and whatever it downloads fails locally."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("HARNESS_DATA", str(tmp_path / "data"))
+    for name in ("HTTPS_PROXY", "https_proxy"):
+        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.setenv(name, "127.0.0.1")
+    for name in ("BABELNET_KEY", "GOOGLE_TRANSLATE_KEY"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def shared(workspace, monkeypatch):
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the real data and cases in ../shared")
+    monkeypatch.setenv("HARNESS_DATA", str(SHARED / "data"))
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return TaskData(plugins.task("sample"))
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, **environment):
+        command = [sys.executable, "-m", "harness", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+    return run
+
+
+@pytest.fixture
+def register(monkeypatch):
+    """Add a task, model or other plugin thing for one test."""
+    return lambda what, name, thing: monkeypatch.setitem(plugins._registry(), (what, name), thing)
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory, sample):
+    """The folder of a small, randomly initialised model of an architecture."""
+    from tiny_models import make_model
+
+    folders = {}
+
+    def folder(architecture="bert"):
+        if architecture not in folders:
+            folders[architecture] = tmp_path_factory.mktemp(architecture)
+            make_model(architecture, [e.sentence for e in sample["train"].examples], folders[architecture])
+        return str(folders[architecture])
+
+    return folder

@@ -9,6 +9,7 @@ from harness.errors import HarnessError, UsageError
 from harness.examples import IDIOMATIC, LITERAL, Example, Prediction, Split
 from harness.options import option
 from harness.plugins import hookimpl
+from harness.reporting import report
 from harness.runner import run
 from harness.runs import Run
 from harness.scoring import Score, Validation, score, validate
@@ -41,6 +42,7 @@ __all__ = [
     "list_models",
     "list_tasks",
     "option",
+    "report",
     "run",
     "score",
     "submit",

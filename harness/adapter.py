@@ -10,7 +10,7 @@ An adapter is a frozen dataclass with a `fit` method. Its fields are its options
 | `defers` | `False` | if true, `THIS+X` takes X's answer only where this one abstains |
 | `variants()` | itself | the adapters that a sweep value such as `layer=all` stands for |
 | `identity(context)` | `{}` | what else decides its predictions, such as a model's revision |
-| `check(examples, context)` | accepts | refuses data before any long work |
+| `check(training_examples, examples, context)` | accepts | refuses data before any long work |
 | `describe()` | `""` | what the board should say about it |
 | `load(folder, context)` | fits again | restores what the fitted object's `save(folder)` wrote |
 """

@@ -1,17 +1,14 @@
 """The leaderboard as a Markdown page."""
 
-import html
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-
-from tabulate import tabulate
 
 from harness import plugins
 from harness.board import Entry, read_entries
 from harness.errors import HarnessError
 from harness.files import StrPath, read_text, write_text
+from harness.markdown import plain, table
 from harness.metrics import show
 from harness.task import Task
 
@@ -37,16 +34,6 @@ def leaderboard(submissions: StrPath = "submissions", out: StrPath = "leaderboar
     elif not path.exists() or read_text(path) != page:
         raise HarnessError(f"{path} is not what the submissions give. Run `harness leaderboard` and commit the page.")
     return entries
-
-
-def plain(text: str) -> str:
-    """A submitter's words, such that Markdown shows them as they are."""
-    escaped = html.escape(" ".join(text.split()), quote=False)
-    return re.sub(r"[\\`*_\[\]|~$@]|:(?=//)|(?<=www)\.", lambda match: f"&#{ord(match[0])};", escaped)
-
-
-def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
 
 
 def _heading(split: str, metric: str) -> str:

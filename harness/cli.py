@@ -169,6 +169,17 @@ def leaderboard(
     say(f"{out / 'README.md'} is up to date.")
 
 
+@app.command()
+def report(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders.")],
+    out: Annotated[Path, typer.Option(help="The files go to OUT/TASK/.")] = Path("report"),
+    split: Annotated[str | None, typer.Option(help="For the detailed analyses. Default: the ranked split.")] = None,
+) -> None:
+    """Draw scores by layer, confusions and other analyses, and list the hardest expressions."""
+    for page in harness.report(runs, out, split):
+        print(page)
+
+
 @data_app.command()
 def fetch(task: SomeTasks = None) -> None:
     """Download the tasks' files and the default lexicon now."""

@@ -13,7 +13,7 @@ from harness.predictions import format_predictions
 from harness.sources import DataFolder, Source
 from harness.task import TRAIN, Task, TaskData
 
-RECOMPUTABLE = ("states",)
+RECOMPUTABLE = ("states", "translations")
 """The cache's folders that cost only time to fill again. Others hold what a service charged or rationed."""
 
 

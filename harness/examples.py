@@ -64,6 +64,8 @@ class Split:
     candidates: Mapping[str, str] = field(default_factory=dict)
     unanimous: Mapping[str, bool] = field(default_factory=dict)
     """By id, whether the annotators agreed, where the data says."""
+    respellings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By id, the candidates that are the example's own expression, spelled another way."""
 
     def __post_init__(self) -> None:
         ids = {example.id for example in self.examples}
@@ -91,4 +93,5 @@ class Split:
         return digest([sorted((e.id, e.expression, self.gold(e)) for e in self.examples), self.candidates])
 
     def is_itself(self, example: Example, candidate: str) -> bool:
-        return self.candidates[candidate].casefold() == example.expression.casefold()
+        same = self.candidates[candidate].casefold() == example.expression.casefold()
+        return same or candidate in self.respellings.get(example.id, ())

@@ -27,6 +27,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("HARNESS_CACHE") or user_cache_path("idiom-harness") / "cache").expanduser()
 
 
+def as_paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
+
+
 def read_text(path: Path) -> str:
     if not path.is_file():
         raise HarnessError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")

@@ -19,3 +19,8 @@ class Input:
     glosses: str = ""
     gloss_tokens: int | None = None
     """The most tokens of glosses to keep, even where there is room for more."""
+
+    @classmethod
+    def alone(cls, id: str, text: str) -> "Input":
+        """A text that is all span."""
+        return cls(id, text, ((0, len(text)),))

@@ -76,8 +76,8 @@ class Job:
         return [name for name in self.task.splits if name in splits or (name == DEV and self.has_dev)]
 
     def check(self, splits: Sequence[str]) -> None:
-        examples = [*self.train.examples, *(example for name in splits for example in self.data[name].examples)]
-        call_optional(self.adapter, "check", examples, self.context)
+        examples = [example for name in splits for example in self.data[name].examples]
+        call_optional(self.adapter, "check", list(self.train.examples), examples, self.context)
 
     def complete(self, splits: Sequence[str], part_folders: Sequence[Path]) -> None:
         """Do what is still to do. Each finished step is kept, so an interrupted run continues."""

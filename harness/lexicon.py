@@ -31,15 +31,16 @@ LexiconFactory = Callable[[Context], Lexicon]
 Glosses = dict[tuple[str, str], list[str]]
 """By word and language, commonest sense first."""
 
-LEXICON_HELP = "omw, babelnet or a glossary file; auto: the task's glossary, or else omw"
+LEXICON_HELP = "omw, babelnet, omw+babelnet or a glossary file; auto: the task's glossary, or else omw"
 
 # Hauer et al. (section 4.1) look up Galician as Portuguese. Looking it up as both covers more of it.
 RELATED = {"GL": ("GL", "PT")}
 
 
 def open_lexicon(name: str, context: Context) -> Lexicon:
-    """A registered lexicon or a glossary file. `auto` is the task's own glossary, or else OMW."""
+    """A registered lexicon, a glossary file, or several joined by `+`. `auto` is the task's glossary, or else OMW."""
     from harness.lexicons.glossary import Glossary
+    from harness.lexicons.union import Union
 
     if name == "auto":
         name = str(context.glossary or "omw")
@@ -47,9 +48,11 @@ def open_lexicon(name: str, context: Context) -> Lexicon:
     if name in registered:
         lexicon: Lexicon = registered[name](context)
         return lexicon
-    if not Path(name).expanduser().is_file():
-        raise HarnessError(f"There is no lexicon or file {name}. Give {', '.join(registered)} or a glossary's path.")
-    return Glossary(Path(name).expanduser())
+    if (path := Path(name).expanduser()).is_file():
+        return Glossary(path)
+    if "+" in name:
+        return Union([open_lexicon(part, context) for part in name.split("+")])
+    raise HarnessError(f"There is no lexicon or file {name}. Give {', '.join(registered)} or a glossary's path.")
 
 
 @cache
@@ -69,12 +72,16 @@ def senses(lexicon: Lexicon, word: str, language: str) -> list[str]:
     return list(dict.fromkeys(synset for lookup in dict.fromkeys(lookups) for synset in lexicon.synsets(*lookup)))
 
 
-def word_glosses(lexicon: Lexicon, examples: Sequence[Example], in_source_language: bool) -> Glosses:
-    found = {}
+def word_glosses(lexicon: Lexicon, examples: Sequence[Example], in_source_language: bool, most: int | None) -> Glosses:
+    """A word's lookups stop once its glosses have over `most` words, since a service rations them."""
+    found: Glosses = {}
     for word, language in track(sorted({(w, e.language) for e in examples for w in words(e.expression)}), "Glosses"):
-        wanted = language if in_source_language else "EN"
-        glosses = (lexicon.gloss(synset, wanted) for synset in senses(lexicon, word, language))
-        found[word, language] = list(dict.fromkeys(filter(None, glosses)))
+        own = found[word, language] = []
+        for synset in senses(lexicon, word, language):
+            if (gloss := lexicon.gloss(synset, language if in_source_language else "EN")) and gloss not in own:
+                own.append(gloss)
+            if most is not None and len(" ".join(own).split()) > most:
+                break
     return found
 
 

@@ -43,7 +43,15 @@ def changed(adapter: Any) -> dict[str, Any]:
     own = values(adapter)
     chosen = {key: own[key] for key in getattr(adapter, "presets", {}) if own[key] != fields(adapter)[key].default}
     usual = {name: field.default for name, field in fields(adapter).items()} | _preset(type(adapter), chosen)
-    return chosen | {key: value for key, value in own.items() if value != usual[key]}
+    return chosen | {key: value for key, value in own.items() if not _stands_for(adapter, key, usual[key])}
+
+
+def _stands_for(adapter: Any, key: str, default: object) -> bool:
+    """Whether the default is the option's value, or resolves to it as `layer=last` does to a number."""
+    if default == getattr(adapter, key):
+        return True
+    resolves = hasattr(adapter, "variants") and isinstance(default, str) and not isinstance(getattr(adapter, key), str)
+    return resolves and bool(dataclasses.replace(adapter, **{key: default}).variants() == [adapter])
 
 
 def build(cls: type[T], settings: Mapping[str, object]) -> list[T]:

@@ -17,6 +17,7 @@ from harness.task import Task
 if TYPE_CHECKING:
     from harness.adapter import Adapter
     from harness.lexicon import LexiconFactory
+    from harness.translation import TranslatorFactory
 
 GROUP = "idiom_harness"
 hookimpl = pluggy.HookimplMarker(GROUP)
@@ -39,6 +40,11 @@ class Hooks:
         """By name, functions that open a lexicon."""
         return {}
 
+    @_hookspec
+    def harness_translators(self) -> Mapping[str, "TranslatorFactory"]:
+        """By name, functions that open a translator."""
+        return {}
+
 
 def _offers(plugin: object) -> list[tuple[str, str, Any]]:
     """What one plugin registers, as (kind of thing, name, thing)."""
@@ -47,7 +53,12 @@ def _offers(plugin: object) -> list[tuple[str, str, Any]]:
     manager.register(plugin)
     manager.check_pending()
     offers: list[tuple[str, str, Any]] = [("task", t.name, t) for found in manager.hook.harness_tasks() for t in found]
-    for what, hook in [("model", manager.hook.harness_adapters), ("lexicon", manager.hook.harness_lexicons)]:
+    hooks = {
+        "model": manager.hook.harness_adapters,
+        "lexicon": manager.hook.harness_lexicons,
+        "translator": manager.hook.harness_translators,
+    }
+    for what, hook in hooks.items():
         offers += [(what, name, thing) for found in hook() for name, thing in found.items()]
     for what, name, thing in offers:
         if not re.fullmatch(r"\w[\w.-]*", name):

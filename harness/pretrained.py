@@ -39,14 +39,13 @@ def locate(name: str, allow_pickle: bool = False) -> Pretrained:
     folder = Path(name).expanduser()
     if folder.is_dir():
         patterns = [*_SETTINGS, _SAFE_WEIGHTS, _PICKLED_WEIGHTS]
-        files = {path: path.stat() for pattern in patterns for path in sorted(folder.glob(pattern))}
-        revision = digest([_digest_of(path.resolve(), stat.st_mtime_ns, stat.st_size) for path, stat in files.items()])
+        revision = digest([content_hash(path) for pattern in patterns for path in sorted(folder.glob(pattern))])
     elif folder.is_absolute() or name.startswith("."):
         raise HarnessError(f"The folder {name} does not exist. Give a model's folder or its name on the Hub.")
     else:
-        folder = _download(name, _SAFE_WEIGHTS)
+        folder = download(name, (*_SETTINGS, _SAFE_WEIGHTS))
         if allow_pickle and not any(folder.glob(_SAFE_WEIGHTS)):
-            folder = _download(name, _PICKLED_WEIGHTS)
+            folder = download(name, (*_SETTINGS, _PICKLED_WEIGHTS))
         revision = folder.name
     if not (folder / "config.json").exists():
         raise HarnessError(f"{name} has no config.json. Give a model that was saved with `save_pretrained`.")
@@ -59,26 +58,32 @@ def locate(name: str, allow_pickle: bool = False) -> Pretrained:
     return Pretrained(name, folder, revision, safe)
 
 
+def content_hash(path: Path) -> str:
+    """Weights are large, so a file is hashed once for as long as it stays the same."""
+    return _digest_of(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
+
+
 @cache
 def _digest_of(path: Path, modified: int, size: int) -> str:
     return file_digest(path)
 
 
 @cache
-def _download(name: str, weights: str) -> Path:
+def download(name: str, patterns: tuple[str, ...]) -> Path:
+    """The folder, named for its commit, with these files of a Hub repository."""
     from huggingface_hub import snapshot_download
 
     repository, _, revision = name.partition("@")
     try:
         return Path(
             snapshot_download(
-                repository, revision=revision or None, allow_patterns=[*_SETTINGS, weights], ignore_patterns=["*/*"]
+                repository, revision=revision or None, allow_patterns=list(patterns), ignore_patterns=["*/*"]
             )
         )
     except Exception as error:  # The Hub's client raises its own errors and those of its HTTP library.
         raise HarnessError(
             f"{name} is not a folder here, and could not be had from the Hugging Face Hub ({type(error).__name__}). "
-            "Check the name and the network, or download the model elsewhere and give its folder."
+            "Check the name and the network, or download the model elsewhere and give its path."
         ) from error
 
 

@@ -117,7 +117,7 @@ def execute(jobs: Sequence[tuple[Job, list[str]]], submissions: Path) -> Iterato
         _complete(job, splits, submissions)
         scores = score_folder(job.path, job.data, splits)
         settings = job.model.options(adapter_options.changed)
-        yield Run(job.task.name, job.model.name, settings, job.context.seed, job.path, scores)
+        yield Run(job.task.name, job.model.name, job.model.options(), settings, job.context.seed, job.path, scores)
 
 
 def _finished(part: Job, splits: Sequence[str], submissions: Path) -> Path | None:

@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError
+from harness.examples import Answer
 from harness.metrics import Scores
 from harness.options import as_text
+from harness.predictions import read_predictions
 from harness.schema import read_checked
+from harness.task import TaskData
 
 RECORD = "run.json"
 WEIGHTS = "weights"
@@ -25,6 +28,7 @@ Record = dict[str, Any]
 class Run:
     task: str
     model: str
+    options: Mapping[str, Any]
     settings: Mapping[str, Any]
     """The options that are not at their defaults."""
     seed: int
@@ -37,6 +41,15 @@ def read_record(folder: Path) -> Record:
     if not (folder / RECORD).is_file():
         raise HarnessError(f"{folder} is not a run: it has no {RECORD}. Give the path that `harness run` printed.")
     return read_checked(folder / RECORD, "run")
+
+
+def read_answers(folder: Path, record: Record, data: TaskData, split: str) -> dict[str, Answer]:
+    if (record["task_version"], record["splits"][split]["content"]) != (
+        data.task.version,
+        data[split].content_digest(),
+    ):
+        raise HarnessError(f"The task's data is not what {folder} was run on. Run it again.")
+    return read_predictions(folder / data.task.file_name(split), data, split)[1]
 
 
 def seconds(record: Record) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 from harness import plugins, runs
 from harness.errors import HarnessError, UsageError
 from harness.examples import Answer
-from harness.files import StrPath, locked, whole, write_json, write_text
+from harness.files import StrPath, as_paths, locked, whole, write_json, write_text
 from harness.predictions import format_predictions, read_predictions
 from harness.schema import current_format, schema
 from harness.task import TaskData
@@ -43,7 +43,7 @@ def submit(
 
     Several files for one split are its seeds, in the order given.
     """
-    given = [Path(path) for path in (paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths])]
+    given = as_paths(paths)
     for path in given:
         if not path.exists():
             raise HarnessError(f"{path} does not exist. Give a run's folder or a prediction file.")
@@ -82,13 +82,8 @@ def _from_runs(folders: Sequence[Path], task: str | None, split: str | None) -> 
             raise HarnessError(f"{folder} and {folders[0]} differ in more than their seed. Submit each on its own.")
         if record["seed"] in (seed.number for seed in seeds):
             raise HarnessError(f"Two of the runs have seed {record['seed']}. Give one run for each seed.")
-        answers = {}
-        for name in (name for name in record["splits"] if split in (None, name)):
-            if record["task_version"] != data.task.version or (
-                record["splits"][name]["content"] != data[name].content_digest()
-            ):
-                raise HarnessError(f"The task's data has changed since {folder} was run. Run it again.")
-            answers[name] = read_predictions(folder / data.task.file_name(name), data, name)[1]
+        names = [name for name in record["splits"] if split in (None, name)]
+        answers = {name: runs.read_answers(folder, record, data, name) for name in names}
         seeds.append(_Seed(record["seed"], answers, record))
     return data, sorted(seeds, key=lambda seed: seed.number)
 

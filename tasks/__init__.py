@@ -2,9 +2,9 @@
 
 from harness import Task, hookimpl
 
-from . import sample, semeval
+from . import magpie, paraphrases, sample, semeval
 
 
 @hookimpl
 def harness_tasks() -> list[Task]:
-    return [*semeval.TASKS, sample.TASK]
+    return [*semeval.TASKS, magpie.TASK, *paraphrases.TASKS, sample.TASK]

@@ -1,8 +1,10 @@
 """Small models with tokenizers of their own, so that no test downloads one."""
 
+import json
 import re
 import string
 
+import sentencepiece
 import torch
 import transformers as t
 from tokenizers.pre_tokenizers import ByteLevel
@@ -33,4 +35,29 @@ def make_model(architecture, sentences, folder):
     config.vocab_size, config.initializer_range = len(tokenizer), 0.2
     torch.manual_seed(0)
     t.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def make_translator(architecture, sentences, folder):
+    """An English-to-Italian Marian model, or an M2M-100 one."""
+    folder.mkdir()
+    spm, vocabulary = folder / "pieces.model", folder / "pieces.json"
+    with spm.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(sentences), model_writer=file, vocab_size=200, minloglevel=2
+        )
+    processor = sentencepiece.SentencePieceProcessor(str(spm))
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", *processor.id_to_piece(list(range(3, 200)))]
+    vocabulary.write_text(json.dumps({piece: i for i, piece in enumerate(pieces)}))
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
+    settings = {f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()}
+    settings |= {"d_model": 16, "max_position_embeddings": 32, "init_std": 1.0, "pad_token_id": 1, "eos_token_id": 2}
+    if architecture == "marian":
+        tokenizer = t.MarianTokenizer(str(spm), str(spm), str(vocabulary), source_lang="en", target_lang="it")
+        config = t.MarianConfig(vocab_size=len(pieces), decoder_start_token_id=1, forced_eos_token_id=2, **settings)
+    else:
+        tokenizer = t.M2M100Tokenizer(str(vocabulary), str(spm))
+        config = t.M2M100Config(vocab_size=len(pieces) + 100, **settings)
+    torch.manual_seed(0)
+    t.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from harness.adapter import Adapter
 from harness.adapters.baselines import Capitals, Majority, Random
 from harness.adapters.defbert import DefBERT
-from harness.adapters.mbert import MBERT
+from harness.adapters.mbert import MBERT, OfficialMBERT
+from harness.adapters.mt import MTAll, MTOne
+from harness.adapters.probe import BertProbe, ErnieProbe, GloveProbe
 from harness.adapters.unatt import Unatt
 from harness.plugins import hookimpl
 
@@ -19,4 +21,10 @@ def harness_adapters() -> Mapping[str, type[Adapter]]:
         "unatt": Unatt,
         "mbert": MBERT,
         "defbert": DefBERT,
+        "mbert_official": OfficialMBERT,
+        "mt_one": MTOne,
+        "mt_all": MTAll,
+        "bert_probe": BertProbe,
+        "ernie_probe": ErnieProbe,
+        "glove_probe": GloveProbe,
     }

@@ -29,16 +29,15 @@ class DefBERT(MBERT):
     def inputs(self, examples: Sequence[Example], context: Context) -> list[Input]:
         glosses = self._glosses(examples, context)
         context.note("share_of_words_with_no_gloss", share_without_gloss(glosses))
-        most = None if self.gloss_tokens == "all" else self.gloss_tokens
         inputs = []
         for example, plain in zip(examples, super().inputs(examples, context), strict=True):
             # Each word's first sense, then each word's second, so that truncation drops the rarest.
             by_rank = zip_longest(*(glosses[word, example.language] for word in words(example.expression)))
-            inputs.append(replace(plain, glosses="; ".join(filter(None, chain(*by_rank))), gloss_tokens=most))
+            inputs.append(replace(plain, glosses="; ".join(filter(None, chain(*by_rank))), gloss_tokens=self._most))
         return inputs
 
-    def check(self, examples: Sequence[Example], context: Context) -> None:
-        shares = share_without_gloss(self._glosses(examples, context))
+    def check(self, training: Sequence[Example], examples: Sequence[Example], context: Context) -> None:
+        shares = share_without_gloss(self._glosses([*training, *examples], context))
         if bare := [language for language, share in shares.items() if share == 1]:
             raise HarnessError(
                 f"The lexicon has no gloss for any word of the {' or '.join(bare)} expressions, so defbert would be "
@@ -52,5 +51,9 @@ class DefBERT(MBERT):
         cut = "" if self.gloss_tokens == "all" else f" Reads {self.gloss_tokens} tokens of glosses (the paper: all)."
         return super().describe() + cut
 
+    @property
+    def _most(self) -> int | None:
+        return None if self.gloss_tokens == "all" else self.gloss_tokens
+
     def _glosses(self, examples: Sequence[Example], context: Context) -> Glosses:
-        return word_glosses(open_lexicon(self.lexicon, context), examples, self.gloss_language == "source")
+        return word_glosses(open_lexicon(self.lexicon, context), examples, self.gloss_language == "source", self._most)

@@ -31,3 +31,21 @@ class MBERT(Recipe):
         from harness.neural.classifier import Classifier
 
         return Classifier(self, context, self.inputs)
+
+
+@dataclass(frozen=True)
+class OfficialMBERT(MBERT):
+    """The organisers' baseline: mbert in one-shot tasks, else three sentences and no expression."""
+
+    def inputs(self, examples: Sequence[Example], context: Context) -> list[Input]:
+        if context.one_shot:
+            return super().inputs(examples, context)
+        inputs = []
+        for e in examples:
+            shift = len(e.previous) + bool(e.previous)
+            text = " ".join(filter(None, [e.previous, e.sentence, e.next]))
+            inputs.append(Input(e.id, text, tuple((start + shift, end + shift) for start, end in e.spans)))
+        return inputs
+
+    def identity(self, context: Context) -> dict[str, object]:
+        return {"one_shot": context.one_shot, **super().identity(context)}

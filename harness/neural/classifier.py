@@ -14,13 +14,16 @@ from harness.examples import LABELS, Example, Prediction
 from harness.inputs import Input
 from harness.neural import packed
 from harness.neural.encoder import Encoder
-from harness.neural.states import Vectors, frozen_states, join
+from harness.neural.states import Vectors, join, token_states
 from harness.neural.tokens import Tokens
-from harness.neural.training import shuffled_batches, train, warm_up_and_decay
+from harness.neural.training import as_predictions, shuffled_batches, train, warm_up_and_decay
 from harness.recipes import Recipe
 
 WEIGHTS = "trained.safetensors"
 USED_IDS = "used_token_ids"
+
+Below = Callable[[int], Vectors] | None
+"""Gives a row's output of the frozen layers, where that is cached."""
 
 
 class UsedRows(nn.Module):
@@ -38,10 +41,6 @@ class UsedRows(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         slots = self.slots[ids]
         return torch.where(slots[..., None] < 0, self.table(ids), nn.functional.embedding(slots.clamp(0), self.rows))
-
-
-def as_predictions(logits: Tensor) -> list[Prediction]:
-    return [Prediction(LABELS[p < 0.5], p) for p in logits.float().softmax(-1)[:, 0].tolist()]
 
 
 class Classifier:
@@ -75,20 +74,20 @@ class Classifier:
     def _trained(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.model.named_parameters() if weight.requires_grad}
 
-    def prepare(self, examples: Sequence[Example]) -> tuple[list[Tokens], list[Vectors] | None]:
+    def prepare(self, examples: Sequence[Example]) -> tuple[list[Tokens], Below]:
         """The tokens and, where there are frozen layers, their output, which no epoch needs to compute again."""
         rows = self.encoder.tokenize(self._inputs(examples, self.context), self.recipe.max_tokens)
         cached = self.frozen and self.encoder.packs
-        return rows, frozen_states(self.encoder, rows, self.frozen, span_only=False) if cached else None
+        return rows, token_states(self.encoder, rows, self.frozen) if cached else None
 
-    def logits(self, rows: Sequence[Tokens], below: Sequence[Vectors] | None, group: Sequence[int]) -> Tensor:
+    def logits(self, rows: Sequence[Tokens], below: Below, group: Sequence[int]) -> Tensor:
         batch, body = [rows[i] for i in group], self.model.base_model
         with self.encoder.compute.autocast():
             if not self.encoder.packs:
                 stock: Tensor = self.model(**self.encoder.padded(batch)).logits
                 return stock.float()
             lengths = [len(tokens) for tokens in batch]
-            hidden = packed.embed(body, batch) if below is None else join([below[i] for i in group], body.device)
+            hidden = packed.embed(body, batch) if below is None else join([below(i) for i in group], body.device)
             for layer in body.encoder.layer[self.frozen : -1]:
                 hidden = packed.run_layer(layer, hidden, lengths)
             first: Any = packed.run_layer(body.encoder.layer[-1], hidden, lengths, [[0]] * len(batch))[:, None]

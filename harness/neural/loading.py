@@ -14,7 +14,7 @@ from harness.pretrained import Pretrained
 
 
 @contextmanager
-def _loading(pretrained: Pretrained) -> Iterator[None]:
+def quietly(pretrained: Pretrained) -> Iterator[None]:
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -30,12 +30,12 @@ def _loading(pretrained: Pretrained) -> Iterator[None]:
 
 
 def load_config(pretrained: Pretrained) -> Any:
-    with _loading(pretrained):
+    with quietly(pretrained):
         return transformers.AutoConfig.from_pretrained(pretrained.folder, trust_remote_code=False)
 
 
 def load_tokenizer(pretrained: Pretrained) -> Any:
-    with _loading(pretrained):
+    with quietly(pretrained):
         tokenizer = transformers.AutoTokenizer.from_pretrained(pretrained.folder, trust_remote_code=False)
     # Without its files, transformers makes a tokenizer that reads every word as unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
@@ -44,7 +44,7 @@ def load_tokenizer(pretrained: Pretrained) -> Any:
 
 
 def load_model(pretrained: Pretrained, auto_class: str, **settings: object) -> Any:
-    with _loading(pretrained):
+    with quietly(pretrained):
         model, report = getattr(transformers, auto_class).from_pretrained(
             pretrained.folder,
             dtype=torch.float32,

@@ -1,6 +1,7 @@
 """A frozen encoder's hidden states, computed once and memory-mapped from the cache."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,49 +14,81 @@ from harness.neural.encoder import Encoder
 from harness.neural.tokens import Tokens
 
 Vectors = NDArray[np.float32]
+Shard = tuple[Path, list[slice]]
+"""A file, and where each of its rows' vectors are."""
 
 VERSION = 1
 SHARD_ROWS = 1024
 """Rows are cached in shards, each keyed by its content: an interrupted run loses one at most, and tasks share some."""
 
 
-def frozen_states(
-    encoder: Encoder, rows: Sequence[Tokens], layer: int, *, span_only: bool, also: Collection[int] = ()
-) -> list[Vectors]:
-    """Each row's vectors at `layer`: all its tokens', or its span's. The layers in `also` are cached on the way."""
-    shards = [rows[start : start + SHARD_ROWS] for start in range(0, len(rows), SHARD_ROWS)]
-    reads = [[tokens.span if span_only else list(range(len(tokens))) for tokens in shard] for shard in shards]
-    model = [VERSION, encoder.pretrained.revision, encoder.compute.identity]
-    folders = [
-        encoder.context.cache / "states" / digest([model, [(t.ids, t.types) for t in shard], read])[:32]
-        for shard, read in zip(shards, reads, strict=True)
-    ]
-    to_do = [i for i, folder in enumerate(folders) if not _file(folder, layer).exists()]
-    for i in encoder.context.track(to_do, "Encoding"):
-        with locked(folders[i]):
-            if layers := [each for each in {layer, *also} if not _file(folders[i], each).exists()]:
-                _encode(encoder, shards[i], reads[i], layers, folders[i])
-
-    vectors: list[Vectors] = []
-    for folder, read in zip(folders, reads, strict=True):
-        mapped = np.asarray(np.load(_file(folder, layer), mmap_mode="r"))
-        vectors += np.split(mapped, np.cumsum([len(own) for own in read[:-1]], dtype=int))
+def span_states(encoder: Encoder, rows: Sequence[Tokens], layer: int, also: Collection[int] = ()) -> list[Vectors]:
+    """The vectors of each row's span at `layer`. The layers in `also` are cached on the way."""
+    vectors = []
+    for file, places in _cached(encoder, rows, [tokens.span for tokens in rows], layer, also):
+        mapped = _map(file)
+        vectors += [mapped[place] for place in places]
     return vectors
+
+
+def token_states(encoder: Encoder, rows: Sequence[Tokens], layer: int) -> Callable[[int], Vectors]:
+    """Gives all of a row's vectors at `layer`. They are many, so a row is mapped only for as long as it is used."""
+    shards = _cached(encoder, rows, [list(range(len(tokens))) for tokens in rows], layer, ())
+    places = [(file, place) for file, own in shards for place in own]
+    return lambda row: _map(places[row][0])[places[row][1]]
 
 
 def join(vectors: Sequence[Vectors], device: torch.device) -> Tensor:
     return torch.from_numpy(np.concatenate(vectors)).to(device)
 
 
+def directions(spans: Sequence[Vectors]) -> Vectors:
+    """Each span's mean vector, at length 1. Zeros for a span with no vectors."""
+    sums = np.stack([span.sum(0) for span in spans])
+    units: Vectors = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
+    return units
+
+
+def _map(file: Path) -> Vectors:
+    return np.asarray(np.load(file, mmap_mode="r"))
+
+
 def _file(folder: Path, layer: int) -> Path:
     return folder / f"{layer}.npy"
 
 
-def _encode(encoder: Encoder, shard: Sequence[Tokens], read: list[list[int]], layers: list[int], folder: Path) -> None:
-    pieces: dict[int, dict[int, Tensor]] = {layer: {} for layer in layers}
-    for group in encoder.passes(shard):
-        for layer, states in encoder.states([shard[i] for i in group], layers, [read[i] for i in group]).items():
-            pieces[layer] |= zip(group, states.float().cpu().split([len(read[i]) for i in group]), strict=True)
-    for layer, by_row in pieces.items():
+def _places(read: Sequence[list[int]]) -> list[slice]:
+    return [slice(*edges) for edges in pairwise(accumulate(map(len, read), initial=0))]
+
+
+def _cached(
+    encoder: Encoder, rows: Sequence[Tokens], read: Sequence[list[int]], layer: int, also: Collection[int]
+) -> list[Shard]:
+    model = [VERSION, encoder.pretrained.revision, encoder.compute.identity]
+    shards = []
+    for start in range(0, len(rows), SHARD_ROWS):
+        part = slice(start, start + SHARD_ROWS)
+        key = digest([model, [(tokens.ids, tokens.types) for tokens in rows[part]], read[part]])
+        shards.append((encoder.context.cache / "states" / key[:32], part))
+    to_do = [(folder, part) for folder, part in shards if not _file(folder, layer).exists()]
+    for folder, part in encoder.context.track(to_do, "Encoding"):
+        with locked(folder):
+            if layers := [each for each in {layer, *also} if not _file(folder, each).exists()]:
+                _encode(encoder, rows[part], read[part], layers, folder)
+    return [(_file(folder, layer), _places(read[part])) for folder, part in shards]
+
+
+def _encode(
+    encoder: Encoder, rows: Sequence[Tokens], read: Sequence[list[int]], layers: list[int], folder: Path
+) -> None:
+    places = _places(read)
+    kept: dict[int, Vectors] = {}
+    for group in encoder.passes(rows):
+        targets = [row for i in group for row in range(places[i].start, places[i].stop)]
+        for layer, states in encoder.states([rows[i] for i in group], layers, [read[i] for i in group]).items():
+            if layer not in kept:
+                kept[layer] = np.empty((places[-1].stop, states.shape[1]), np.float32)
+            kept[layer][targets] = states.float().cpu().numpy()
+    for layer, vectors in kept.items():
         with whole(_file(folder, layer)) as draft:
-            np.save(draft, torch.cat([by_row[i] for i in range(len(shard))]).numpy())
+            np.save(draft, vectors)

@@ -14,8 +14,12 @@ from harness.inputs import Input
 class Tokens:
     ids: list[int]
     types: list[int]
-    span: list[int]
-    """The positions of the expression's tokens in the sentence."""
+    spans: list[list[int]]
+    """For each of the input's spans, the positions of its tokens."""
+
+    @property
+    def span(self) -> list[int]:
+        return sorted({position for own in self.spans for position in own})
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -57,22 +61,20 @@ class Tokenizer:
         rows = []
         for given, encoding in zip(inputs, self._encode([given.text for given in inputs]), strict=True):
             sentence, second, glosses = encoding.ids, ids[given.second], ids[given.glosses]
-            span = [
-                position
-                for position, (start, end) in enumerate(encoding.offsets)
-                if any(start < last and first < end for first, last in given.spans)
-            ]
+            offsets = list(enumerate(encoding.offsets))
+            spans = [[i for i, (start, end) in offsets if start < last and first < end] for first, last in given.spans]
             template = self._pair if second else self._single
             room = limit - len(second) - sum(segment is None for segment, _, _ in template)
 
             spare = max(0, room - len(sentence) - len(self._separator))
             kept = glosses[:spare][: given.gloss_tokens]
             cuts["glosses"] += len(kept) < len(glosses)
+            start = 0
             if len(sentence) > room:
-                start = _window_start(given, span, len(sentence), room, limit)
-                sentence, span = sentence[start : start + room], [position - start for position in span]
+                start = _window_start(given, [i for own in spans for i in own], len(sentence), room, limit)
                 cuts["context"] += 1
-            rows.append(_fill(template, [sentence, second + (self._separator + kept if kept else [])], span))
+            segments = [sentence[start : start + room], second + (self._separator + kept if kept else [])]
+            rows.append(_fill(template, segments, [[i - start for i in own] for own in spans]))
         return rows, dict(cuts)
 
     def _encode(self, texts: list[str]) -> Any:
@@ -81,7 +83,7 @@ class Tokenizer:
 
 def _window_start(given: Input, span: list[int], length: int, room: int, limit: int) -> int:
     """Where the `room` tokens that are centred on the expression begin."""
-    first, last = (span[0], span[-1]) if span else (0, 0)
+    first, last = (min(span), max(span)) if span else (0, 0)
     if last - first >= room:
         raise HarnessError(
             f"Example {given.id}: the expression does not fit in {limit} tokens. "
@@ -90,13 +92,13 @@ def _window_start(given: Input, span: list[int], length: int, room: int, limit: 
     return max(0, min(first - (room - (last - first + 1)) // 2, length - room))
 
 
-def _fill(template: list[tuple[int | None, int, int]], segments: list[list[int]], span: list[int]) -> Tokens:
+def _fill(template: list[tuple[int | None, int, int]], segments: list[list[int]], spans: list[list[int]]) -> Tokens:
     ids: list[int] = []
     types: list[int] = []
     for segment, special, type_ in template:
         if segment == 0:
-            span = [position + len(ids) for position in span]
+            spans = [[position + len(ids) for position in own] for own in spans]
         piece = [special] if segment is None else segments[segment]
         ids += piece
         types += [type_] * len(piece)
-    return Tokens(ids, types, span)
+    return Tokens(ids, types, spans)

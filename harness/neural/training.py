@@ -10,12 +10,17 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from harness.errors import HarnessError
+from harness.examples import LABELS, Prediction
 from harness.files import whole
 from harness.neural.devices import Compute
 from harness.progress import say, track
 
 MAX_GRADIENT_NORM = 1.0
 SECONDS_BETWEEN_CHECKPOINTS = 180
+
+
+def as_predictions(logits: Tensor) -> list[Prediction]:
+    return [Prediction(LABELS[p < 0.5], p) for p in logits.float().softmax(-1)[:, 0].tolist()]
 
 
 def shuffled_batches(rows: Sequence[int], epochs: int, size: int, seed: int) -> list[list[int]]:
@@ -50,7 +55,7 @@ def train(
     saved = time.monotonic()
     with compute.repeatable():
         for step in track(range(first, len(batches)), "Training"):
-            torch.manual_seed(seed << 32 | (seed * 1_000_003 + step) % 2**32)  # So dropout needs no saved state.
+            torch.manual_seed(seed * 1_000_003 + step)  # So dropout needs no saved state.
             for loss in losses(batches[step]):
                 loss.backward()
             nn.utils.clip_grad_norm_(parameters.values(), MAX_GRADIENT_NORM, foreach=compute.device.type != "mps")

@@ -1,0 +1,47 @@
+"""Word alignment by a multilingual encoder's vectors, which needs no parallel corpus."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness.adapter import Context
+from harness.errors import UsageError
+from harness.examples import Example, Span
+from harness.function_words import content_words
+from harness.inputs import Input
+from harness.neural.encoder import Encoder
+from harness.neural.states import Vectors, directions, span_states
+from harness.pretrained import EncoderOptions
+from harness.translation import target_language
+
+
+def _word_spans(text: str, within: Sequence[Span], language: str) -> tuple[Span, ...]:
+    return tuple((a + word.start(), a + word.end()) for a, b in within for word in content_words(text[a:b], language))
+
+
+class Aligner:
+    def __init__(self, options: EncoderOptions, layer: int, context: Context) -> None:
+        self.encoder, self.layer = Encoder(options, context), layer
+        if layer > self.encoder.depth:
+            raise UsageError(f"{options.encoder} has the layers 0 to {self.encoder.depth}. Lower alignment_layer.")
+
+    def closest(self, pairs: Sequence[tuple[Example, str]], most: int) -> list[list[tuple[str, list[str]]]]:
+        """For each example and its translation: the expression's content words, each with its closest ones there."""
+        sources = [Input(e.id, e.sentence, _word_spans(e.sentence, e.spans, e.language)) for e, _ in pairs]
+        targets = [Input(e.id, t, _word_spans(t, [(0, len(t))], target_language(e.language))) for e, t in pairs]
+        found = []
+        for source, target, ours, theirs in zip(sources, targets, *map(self._words, (sources, targets)), strict=True):
+            words, others = ([given.text[a:b] for a, b in given.spans] for given in (source, target))
+            order = np.argsort(-(ours @ theirs.T), axis=1, kind="stable")[:, :most]
+            found.append([(word, [others[i] for i in best]) for word, best in zip(words, order, strict=True)])
+        return found
+
+    def _words(self, inputs: Sequence[Input]) -> list[Vectors]:
+        """For each input, a unit vector for each span: the mean of its tokens'."""
+        rows = self.encoder.tokenize(inputs)
+        found = []
+        for tokens, states in zip(rows, span_states(self.encoder, rows, self.layer), strict=True):
+            row = {position: i for i, position in enumerate(tokens.span)}
+            words = [states[[row[position] for position in own]] for own in tokens.spans]
+            found.append(directions(words) if words else states)
+        return found

@@ -1,0 +1,132 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+from conftest import ROOT
+
+import harness
+from harness import HarnessError, UsageError, files, plugins
+
+PAGE = Path("leaderboard/README.md")
+
+
+def run(model, **settings):
+    return harness.run(model, "sample", **settings)[0].path
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_the_board_scores_the_files_and_averages_the_seeds(sample):
+    runs = harness.run("random", "sample", seed=[0, 1])
+    harness.submit([each.path for each in runs])
+    entry = harness.submit(run("majority"))
+    perfect = files.json_lines({"id": id_, "label": gold} for id_, gold in sample["test"].answers.items())
+    (entry / "seed-0" / "test.jsonl").write_text(perfect)
+
+    first, second = harness.leaderboard()
+    assert (first.name, first.scores["test"]["macro_f1"]) == ("majority", 1)
+    assert second.scores["test"]["macro_f1"] == fmean(each.scores["test"]["macro_f1"] for each in runs)
+    assert "harness run --model random --task sample --seed 0 --seed 1" in PAGE.read_text()
+
+
+def test_bare_files_make_an_entry():
+    folder = run("capitals")
+    entry = harness.submit([folder / "test.jsonl", folder / "dev.jsonl"], "mine", task="sample")
+    assert sorted(path.name for path in entry.rglob("*.json*")) == ["dev.jsonl", "submission.json", "test.jsonl"]
+    assert harness.leaderboard()[0].scores == harness.run("capitals", "sample")[0].scores
+
+
+def test_an_entry_is_overwritten_only_when_told():
+    entry = harness.submit(run("majority"), "mine")
+    with pytest.raises(HarnessError, match="--replace"):
+        harness.submit(run("capitals"), "mine")
+    assert "majority" in (entry / "submission.json").read_text()
+    harness.submit(run("capitals"), "mine", replace=True)
+    assert "capitals" in (entry / "submission.json").read_text()
+
+
+@pytest.mark.parametrize("name", ["../out", "/tmp/x", ".hidden", "a|b", "=1+1", "<script>", "", "a\n"])
+def test_a_name_cannot_leave_the_folder_or_be_markup(name):
+    with pytest.raises(UsageError, match="cannot name"):
+        harness.submit(run("majority"), name)
+
+
+def test_runs_that_cannot_be_ranked_are_refused():
+    for paths, message in [
+        ([run("majority", limit=5)], "--limit"),
+        ([run("capitals", split="dev")], "ranked split"),
+        ([run("majority"), run("random", seed=1)], "more than their seed"),
+        ([run("majority"), run("majority")], "Two of the runs"),
+        ([run("majority+random", options={"default": "literal"})], "at its defaults"),
+    ]:
+        with pytest.raises(HarnessError, match=message):
+            harness.submit(paths)
+    assert not Path("submissions").exists()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda entry: (entry / "seed-0" / "test.jsonl").write_text('{"id": "test-1", "label": "literal"}'),
+        lambda entry: (entry / "submission.json").unlink(),
+        lambda entry: (entry / "submission.json").write_text("{"),
+        lambda entry: edit(entry / "submission.json", seeds="all"),
+        lambda entry: edit(entry / "submission.json", format=99),
+        lambda entry: edit(entry / "submission.json", name="capitals"),
+        lambda entry: shutil.copytree(entry / "seed-0", entry / "seed-1"),
+        lambda entry: (entry / "link").symlink_to(entry.parent.resolve() / "capitals"),
+    ],
+)
+def test_a_broken_entry_is_named_and_the_page_stays(damage):
+    harness.submit(run("capitals"))
+    entry = harness.submit(run("majority"))
+    harness.leaderboard()
+    before = PAGE.read_text()
+    damage(entry)
+    with pytest.raises(HarnessError, match="majority"):
+        harness.leaderboard()
+    assert PAGE.read_text() == before
+
+
+@pytest.mark.parametrize("change", ["version", "answers"])
+def test_an_entry_for_other_data_shares_no_table(register, change):
+    harness.submit(run("majority"))
+    task = plugins.task("sample")
+
+    def relabelled(split, data):
+        rows = task.load(split, data)
+        return replace(rows, answers=dict.fromkeys(rows.answers, "literal"))
+
+    register("task", "sample", replace(task, version=2) if change == "version" else replace(task, load=relabelled))
+    harness.submit(run("capitals"))
+    assert [(entry.name, bool(entry.scores)) for entry in harness.leaderboard()] == [
+        ("capitals", True),
+        ("majority", False),
+    ]
+    assert "Not ranked, because made for another version of the task or its data: `majority`" in PAGE.read_text()
+
+
+def test_a_submitters_text_stays_text():
+    harness.submit(run("majority"), description="<script>x</script> | [a](javascript:x)\n# big")
+    harness.leaderboard()
+    assert not any(markup in PAGE.read_text() for markup in ["<script>", "[a]", "\n# big", "> |"])
+
+
+def test_check_fails_on_a_stale_page_and_writes_nothing():
+    harness.submit(run("majority"))
+    harness.leaderboard()
+    harness.leaderboard(check=True)
+    harness.submit(run("capitals"))
+    with pytest.raises(HarnessError, match="Run `harness leaderboard`"):
+        harness.leaderboard(check=True)
+    assert "capitals" not in PAGE.read_text()
+
+
+def test_the_committed_board_is_what_the_committed_submissions_give(shared):
+    entries = harness.leaderboard(ROOT / "submissions", ROOT / "leaderboard", check=True)
+    assert entries and all(entry.scores and entry.task != "sample" for entry in entries)

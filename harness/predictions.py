@@ -33,7 +33,7 @@ def format_predictions(task: Task, split: Split, answers: Mapping[str, Answer]) 
     """The text of a prediction file. An example that `answers` lacks is left empty, as in a template."""
     if (layout := task.layout) is None:
         return json_lines({"id": e.id, _answer_key(task): answers.get(e.id, "")} for e in split.examples)
-    codes: dict[Any, str] = {**layout.codes, None: ABSTAIN, "": ""}  # type: ignore[dict-item]
+    codes: dict[Any, str] = {**layout.codes, None: ABSTAIN, "": ""}
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([layout.id, layout.language, layout.setting, layout.label])

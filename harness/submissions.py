@@ -74,7 +74,7 @@ def _from_runs(folders: Sequence[Path], task: str | None, split: str | None) -> 
     if task not in (None, first["task"]):
         raise UsageError(f"{folders[0]} is a run on {first['task']}, not on {task}. Leave out --task.")
     data = TaskData(plugins.task(first["task"]))
-    seeds = []
+    seeds: list[_Seed] = []
     for folder, record in zip(folders, records, strict=True):
         if record["limit"] is not None:
             raise HarnessError(f"{folder} was run with --limit, so it cannot be ranked. Run it again without.")

@@ -9,11 +9,13 @@ import transformers
 from tiny_models import make_translator
 
 import harness
-from harness import Context, Example, HarnessError, find_spans
+from harness import Context, Example, HarnessError, find_spans, plugins
 from harness.adapters.mt import MTAll, MTOne
 from harness.files import json_lines
 from harness.neural.alignment import Aligner
-from harness.translation import Translations, open_translator
+from harness.task import TaskData
+from harness.translation import Translations, open_translator, target_language
+from harness.translators.apertium import Apertium
 
 needs_apertium = pytest.mark.skipif(not shutil.which("apertium"), reason="needs apertium and its language pairs")
 
@@ -136,6 +138,15 @@ def test_apertium_keeps_sentences_apart_and_symbols_as_text():
     harness.data.clear()
     assert together == [translate("apertium", [sentence])[0] for sentence in sentences]
     assert all(symbol in together[1] for symbol in "$[]^/<>@{}\\")
+
+
+@needs_apertium
+@pytest.mark.parametrize("language", ["EN", "GL"])
+def test_apertium_translates_a_sentence_the_same_whatever_came_before(shared, language):
+    test = TaskData(plugins.task("semeval_oneshot"))["test"]
+    sentences, apertium = [e.sentence for e in test.examples if e.language == language][::9], Apertium(Context())
+    pair = language, target_language(language)
+    assert list(apertium.translate(sentences, *pair)) == list(apertium.translate(sentences[::-1], *pair))
 
 
 @needs_apertium

@@ -8,7 +8,7 @@ from typing import ClassVar
 from harness.adapter import Context, Training
 from harness.adapters.baselines import is_name
 from harness.errors import HarnessError
-from harness.examples import IDIOMATIC, LITERAL, Example, Prediction
+from harness.examples import IDIOMATIC, LITERAL, Example, Label, Prediction
 from harness.lexicon import LEXICON_HELP, Lexicon, open_lexicon, senses
 from harness.options import option
 from harness.pretrained import EncoderOptions
@@ -85,7 +85,7 @@ class Literalness:
                 continue
             links = [_link(self.lexicon, word, others, example.language) for word, others in next(closest)]
             literal = type(self.options).enough(link["synset"] for link in links)
-            label = None if not links else LITERAL if literal else IDIOMATIC
+            label: Label | None = None if not links else LITERAL if literal else IDIOMATIC
             predictions.append(
                 Prediction(label, evidence={"translation": translation, "proper_noun": False, "words": links})
             )

@@ -72,6 +72,8 @@ class Context:
     """The task's own glossary, if it has one."""
     one_shot: bool = False
     """Whether the task's training data has the expressions that it scores."""
+    smoke_test: bool = False
+    """Whether `--limit` has cut the data, so that speed matters and the score does not."""
     parts: Sequence[Labeller] = ()
     """For a combination, the stored predictions of its parts."""
     checkpoints: Path | None = None

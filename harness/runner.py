@@ -65,7 +65,9 @@ def plan(
 
     def job(model: Model, task: Task, seed: int, sweep: Sequence[Model]) -> Job:
         adapters = [node.adapter for tree in sweep for node in tree.walk() if node.name == model.name]
-        context = Context(seed, device, glossary=task.glossary, one_shot=task.one_shot, sweep=adapters)
+        context = Context(
+            seed, device, glossary=task.glossary, one_shot=task.one_shot, smoke_test=limit is not None, sweep=adapters
+        )
         return Job(model, data[task.name], context, [job(part, task, seed, sweep) for part in model.parts], root)
 
     return [

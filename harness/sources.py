@@ -3,6 +3,7 @@
 import hashlib
 import zipfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -12,6 +13,7 @@ from harness.progress import say
 from harness.tables import read_rows
 
 TIMEOUT_SECONDS = 30
+_say_once = cache(say)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ class DataFolder:
                 self._fetch(source, path)
             pinned = source.matches(path)
             if not pinned:
-                say(f"Note: {path} is not the pinned file. It is used as it is; delete it to download the pinned one.")
+                _say_once(
+                    f"Note: {path} is not the pinned file. It is used as it is; delete it to download the pinned one."
+                )
             self.used[source.path] = {"sha256": file_digest(path), "pinned": pinned}
         return path
 

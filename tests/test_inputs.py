@@ -131,3 +131,8 @@ def test_weights_that_do_not_fill_the_model_are_refused(tiny):
     config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 4}))
     with pytest.raises(HarnessError, match="lacks weights"):
         harness.run("mbert", "sample", {"encoder": "deeper"})
+
+
+def test_a_decoder_is_refused_for_fine_tuning(tiny):
+    with pytest.raises(HarnessError, match="not BERT-like"):
+        harness.run("mbert", "sample", {"encoder": tiny("gpt2")})

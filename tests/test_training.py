@@ -163,4 +163,4 @@ def test_bf16_is_close_to_fp32_and_is_a_run_of_its_own(tiny, monkeypatch, layers
 
 def test_training_that_diverges_is_an_error(tiny):
     with pytest.raises(HarnessError, match="diverged"):
-        harness.run("mbert", "sample", {"encoder": tiny(), "learning_rate": 1e30}, limit=8)
+        harness.run("mbert", "sample", {"encoder": tiny(), "learning_rate": 1e30, "epochs": 4}, limit=8)

@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from harness.adapter import Context, Training
+from harness.errors import HarnessError
 from harness.examples import LABELS, Example, Prediction
 from harness.inputs import Input
 from harness.neural import packed
@@ -52,6 +53,10 @@ class Classifier:
     ) -> None:
         self.recipe, self.context, self._inputs = recipe, context, inputs
         self.encoder = Encoder(recipe, context, classes=len(LABELS))
+        if getattr(self.encoder.config, "pad_token_id", None) is None:
+            raise HarnessError(
+                f"{recipe.encoder} has no padding token, so it is not BERT-like. Use it with bert_probe."
+            )
         self.model = self.encoder.model
         self.frozen = 0 if recipe.trained_layers == "all" else max(0, self.encoder.depth - recipe.trained_layers)
         for module in self.model.modules():
@@ -102,7 +107,8 @@ class Classifier:
         parameters = self.unfreeze(torch.tensor(sorted({id_ for tokens in rows for id_ in tokens.ids})))
 
         counts = Counter(example.expression for example in training.examples)
-        repeats = [max(1, round(recipe.rows_per_expression / counts[e.expression])) for e in training.examples]
+        wanted = 1 if context.smoke_test else recipe.rows_per_expression  # After --limit, every expression is rare.
+        repeats = [max(1, round(wanted / counts[e.expression])) for e in training.examples]
         epoch = [i for i, times in enumerate(repeats) for _ in range(times)]
         batches = shuffled_batches(epoch, recipe.epochs, recipe.batch_size, context.seed)
         # Activations grow with the layers that train, so a deep recipe takes a long batch in more passes.

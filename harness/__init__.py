@@ -2,11 +2,13 @@
 
 from harness import data
 from harness.adapter import Context, Training
-from harness.board import Entry
-from harness.board_page import leaderboard
+from harness.board import leaderboard
+from harness.board.entries import Entry
 from harness.catalogue import list_models, list_tasks
+from harness.comparison import Comparison, compare
 from harness.errors import HarnessError, UsageError
 from harness.examples import IDIOMATIC, LITERAL, Example, Prediction, Split
+from harness.official import export
 from harness.options import option
 from harness.plugins import hookimpl
 from harness.reporting import report
@@ -21,6 +23,7 @@ from harness.task import Task
 __all__ = [
     "IDIOMATIC",
     "LITERAL",
+    "Comparison",
     "Context",
     "DataFolder",
     "Entry",
@@ -35,7 +38,9 @@ __all__ = [
     "Training",
     "UsageError",
     "Validation",
+    "compare",
     "data",
+    "export",
     "find_spans",
     "hookimpl",
     "leaderboard",

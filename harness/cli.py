@@ -13,6 +13,7 @@ from tabulate import tabulate
 
 import harness
 from harness import plugins, runner
+from harness.comparison import Format
 from harness.errors import HarnessError, UsageError
 from harness.metrics import Scores, show
 from harness.options import as_text
@@ -134,18 +135,60 @@ def submit(
     name: Annotated[
         str | None, typer.Option(help="The entry's name. Default: the model's, if at its defaults.")
     ] = None,
-    task: Annotated[str | None, typer.Option(help="Needed for prediction files.")] = None,
+    task: Annotated[str | None, typer.Option(help="For prediction files that fit several.")] = None,
     split: OneSplit = None,
     description: Annotated[str, typer.Option(help="What the board says about the system.")] = "",
+    trained_on: Annotated[list[str] | None, typer.Option(help="A split that it trained on. Repeats.")] = None,
+    outside_data: Annotated[list[str] | None, typer.Option(help="Other data or a model that it used. Repeats.")] = None,
+    hosted: Annotated[list[str] | None, typer.Option(help="A hosted model or service that it used. Repeats.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite an entry of that name.")] = False,
     submissions: Submissions = Path("submissions"),
 ) -> None:
     """Make a leaderboard entry."""
-    print(
-        harness.submit(
-            paths, name, task=task, split=split, description=description, replace=replace, submissions=submissions
-        )
+    entry = harness.submit(
+        paths,
+        name,
+        task=task,
+        split=split,
+        description=description,
+        trained_on=trained_on,
+        outside_data=outside_data or (),
+        hosted=hosted or (),
+        replace=replace,
+        submissions=submissions,
     )
+    print(entry)
+
+
+@app.command()
+def export(
+    systems: Annotated[list[str], typer.Argument(help="For each --task in turn, an entry, run folder or file.")],
+    task: Annotated[list[str], typer.Option(help="Repeats, for each of the benchmark's settings.")],
+    split: Annotated[str, typer.Option(help="The split's name.")] = "test",
+    out: Annotated[Path | None, typer.Option(help="Default: the name that the organisers ask for.")] = None,
+    submissions: Submissions = Path("submissions"),
+) -> None:
+    """Write the file that a shared task's organisers take."""
+    if not len(systems) == len(task) == len(set(task)):
+        raise UsageError("Give one entry, run or file for each --task, and each task once.")
+    print(harness.export(dict(zip(task, systems, strict=True)), split, out, submissions=submissions))
+
+
+@app.command()
+def compare(
+    systems: Annotated[list[str], typer.Argument(help="Entries, run folders or files.")],
+    task: OneTask,
+    split: Annotated[str | None, typer.Option(help="Default: the ranked split.")] = None,
+    format: Annotated[Format, typer.Option(help="The table's.")] = "markdown",
+    submissions: Submissions = Path("submissions"),
+    as_json: AsJson = False,
+) -> None:
+    """Set systems against the first: the paired difference, its interval and a p-value."""
+    comparison = harness.compare(systems, task, split, submissions=submissions)
+    if as_json:
+        _print_json(asdict(comparison))
+    else:
+        print(comparison.table(format))
 
 
 @app.command()
@@ -166,7 +209,7 @@ def leaderboard(
             figure = show(task.metric, entry.scores[task.ranked][task.metric]) if entry.scores else "not ranked"
             rows.append([entry.task, entry.name, f"{task.ranked} {task.metric}", figure])
         _print_table(["task", "entry", "metric", "score"], rows)
-    say(f"{out / 'README.md'} is up to date.")
+    say(f"The board in {out} is up to date.")
 
 
 @app.command()
@@ -196,8 +239,8 @@ def status(task: SomeTasks = None) -> None:
     _print_table(["file", "state", "get it from"], rows)
 
 
-@data_app.command()
-def export(
+@data_app.command("export")
+def export_examples(
     task: OneTask,
     split: Annotated[str, typer.Option(help="The split's name.")],
     out: Annotated[Path, typer.Option(help="The files go to OUT/TASK/.")] = Path("export"),

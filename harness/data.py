@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import plugins
-from harness.errors import HarnessError
-from harness.files import StrPath, cache_folder, data_folder, json_lines, write_text
+from harness.files import StrPath, cache_folder, data_folder, json_lines, write_new
 from harness.predictions import format_predictions
 from harness.sources import DataFolder, Source
 from harness.task import TRAIN, Task, TaskData
@@ -76,11 +75,7 @@ def export(task: str, split: str, out: StrPath = "export") -> list[Path]:
         files[folder / f"{split}.candidates.jsonl"] = json_lines(candidates)
     if split != TRAIN:
         files[folder / data.task.file_name(split)] = format_predictions(data.task, rows, {})
-    for path, text in files.items():
-        if path.exists() and path.read_bytes() != text.encode():
-            raise HarnessError(f"{path} exists and has other content, perhaps your answers. Move it, or give --out.")
-    for path, text in files.items():
-        write_text(path, text)
+    write_new(files)
     return list(files)
 
 

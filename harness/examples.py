@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Final, Literal
 
 from harness.errors import HarnessError, some
@@ -68,11 +69,24 @@ class Split:
     """By id, the candidates that are the example's own expression, spelled another way."""
 
     def __post_init__(self) -> None:
-        ids = {example.id for example in self.examples}
-        if len(ids) < len(self.examples):
+        if len(self.ids) < len(self.examples):
             raise HarnessError("Two examples of one split share an id. Give each its own.")
-        if self.answers is not None and (lacking := ids - self.answers.keys()):
+        if self.answers is not None and (lacking := self.ids - self.answers.keys()):
             raise HarnessError(f"The data has no gold answer for {some(sorted(lacking))}. Check its files.")
+
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        return frozenset(example.id for example in self.examples)
+
+    @cached_property
+    def expressions(self) -> list[tuple[str, str]]:
+        """Each (language, expression), sorted."""
+        return sorted({(example.language, example.expression) for example in self.examples})
+
+    @cached_property
+    def expression_of_row(self) -> list[int]:
+        place = {key: i for i, key in enumerate(self.expressions)}
+        return [place[example.language, example.expression] for example in self.examples]
 
     def limited(self, limit: int | None) -> "Split":
         """Evenly spaced rows: files are sorted by language and expression, so the first ones are all alike."""
@@ -84,10 +98,12 @@ class Split:
     def gold(self, example: Example) -> Answer:
         return None if self.answers is None else self.answers[example.id]
 
+    @cached_property
     def content_digest(self) -> str:
         """Changes with anything that an adapter can see or be scored on."""
         return digest([[(vars(e), self.gold(e)) for e in self.examples], self.candidates])
 
+    @cached_property
     def gold_digest(self) -> str:
         """Equal for two copies of a split on which every prediction file gets the same score."""
         return digest([sorted((e.id, e.expression, self.gold(e)) for e in self.examples), self.candidates])

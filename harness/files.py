@@ -1,11 +1,12 @@
 """Reading, hashing and writing files. What is written appears whole or not at all."""
 
 import hashlib
+import io
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,8 +37,12 @@ def read_text(path: Path) -> str:
         raise HarnessError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise HarnessError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB. Check that it is the right file.")
+    return decode(path.read_bytes(), path)
+
+
+def decode(content: bytes, path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise HarnessError(f"{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: 'CSV UTF-8').") from None
 
@@ -53,13 +58,13 @@ def file_digest(path: Path) -> str:
 
 
 @contextmanager
-def whole(path: Path) -> Iterator[Path]:
+def whole(path: Path, replace_folder: bool = True) -> Iterator[Path]:
     """Yield a hidden name beside `path`. The file or folder made there becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft, old = (path.with_name(f".{uuid.uuid4().hex}{path.suffix}") for _ in range(2))
     try:
         yield draft
-        if draft.is_dir() and path.is_dir():
+        if replace_folder and draft.is_dir() and path.is_dir():
             path.rename(old)  # A folder cannot be replaced in one step.
         draft.replace(path)
     finally:
@@ -73,6 +78,15 @@ def whole(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with whole(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def write_new(files: Mapping[Path, str]) -> None:
+    """For files that a user may have filled in since: none with other content is overwritten."""
+    for path, text in files.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            raise HarnessError(f"{path} exists and has other content, perhaps your answers. Move it, or give --out.")
+    for path, text in files.items():
+        write_text(path, text)
 
 
 def write_json(path: Path, value: object) -> None:

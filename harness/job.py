@@ -52,7 +52,7 @@ class Job:
         return digest(
             {
                 "task": [self.task.name, self.task.version, self.data.limit],
-                "data": [self.train.content_digest(), self.has_dev and self.data[DEV].content_digest()],
+                "data": [self.train.content_digest, self.has_dev and self.data[DEV].content_digest],
                 "model": [self.model.name, getattr(self.adapter, "version", 1), self.identity],
                 "options": options.identifying(self.adapter),
                 "seed": self.context.seed,
@@ -67,7 +67,7 @@ class Job:
         return [
             name
             for name in splits
-            if done.get(name, {}).get("content") != self.data[name].content_digest()
+            if done.get(name, {}).get("content") != self.data[name].content_digest
             or not (folder / self.task.file_name(name)).exists()
         ]
 
@@ -148,7 +148,7 @@ class Job:
         return {
             "rows": len(split.examples),
             "unplaced": unplaced.total(),
-            "content": split.content_digest(),
+            "content": split.content_digest,
             "seconds": round(time.monotonic() - start, 2),
             "notes": notes,
         }

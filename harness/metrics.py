@@ -1,7 +1,11 @@
-"""Metrics, computed from counts. Counts add up over rows, so any group of expressions is scored by summing theirs."""
+"""Metrics, computed from counts. Counts add up over rows, so any group of expressions is scored by summing theirs.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+Labels count the confusion matrix (gold by predicted, flattened), then the rows answered.
+Rankings count the rows, the sum of reciprocal ranks, the hits, then the rows answered.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,18 +18,13 @@ Scores = dict[str, float]
 HITS_AT = (1, 10)
 SLICED = ("macro_f1", "accuracy", "mrr")
 
-
-@dataclass(frozen=True)
-class Tally:
-    """A row of counts for each (language, expression).
-
-    Labels: the confusion matrix (gold by predicted, flattened), then the rows answered.
-    Rankings: the rows, the sum of reciprocal ranks, the hits, then the rows answered.
-    """
-
-    kind: Kind
-    expressions: list[tuple[str, str]]
-    counts: Counts
+# By gold label and answer, a row's counts. An abstention counts as the wrong label.
+_LABEL_COUNTS = {
+    (gold, answer): [*(cell == 2 * i + (i if answer == gold else 1 - i) for cell in range(4)), answer is not None]
+    for i, gold in enumerate(LABELS)
+    for answer in [*LABELS, None]
+}
+_OUTCOMES: dict[tuple[Answer, Answer], int] = {outcome: i for i, outcome in enumerate(_LABEL_COUNTS)}
 
 
 def best_rank(split: Split, example: Example, ranking: Answer) -> float:
@@ -35,63 +34,90 @@ def best_rank(split: Split, example: Example, ranking: Answer) -> float:
     return next((rank for rank, candidate in enumerate(others, 1) if candidate in right), np.inf)
 
 
-def _row_counts(kind: Kind, split: Split, example: Example, answer: Answer) -> list[float]:
+def tally(kind: Kind, split: Split, answers: Mapping[str, Answer]) -> Counts:
+    """A row of counts for each of `split.expressions`."""
     if kind == "rank":
-        rank = best_rank(split, example, answer)
-        return [1, 1 / rank, *(rank <= k for k in HITS_AT), answer is not None]
-    gold = LABELS.index(split.gold(example))
-    predicted = gold if answer == LABELS[gold] else 1 - gold  # An abstention counts as the wrong label.
-    return [*(cell == 2 * gold + predicted for cell in range(4)), answer is not None]
-
-
-def tally(kind: Kind, split: Split, answers: Mapping[str, Answer]) -> Tally:
-    expressions = sorted({(e.language, e.expression) for e in split.examples})
-    index = {key: i for i, key in enumerate(expressions)}
-    rows = np.array([_row_counts(kind, split, e, answers[e.id]) for e in split.examples], dtype=float)
-    counts = np.zeros((len(expressions), rows.shape[1]))
-    np.add.at(counts, [index[e.language, e.expression] for e in split.examples], rows)
-    return Tally(kind, expressions, counts)
-
-
-def _ratio(part: Counts, total: Counts) -> Counts:
-    return part / np.where(total == 0, 1, total)
+        ranks = [(best_rank(split, e, answers[e.id]), answers[e.id] is not None) for e in split.examples]
+        rows = np.array([[1, 1 / rank, *(rank <= k for k in HITS_AT), answered] for rank, answered in ranks], float)
+    else:
+        outcomes = [_OUTCOMES[split.gold(e), answers[e.id]] for e in split.examples]
+        rows = np.array(list(_LABEL_COUNTS.values()), float)[outcomes]
+    return np.stack([np.bincount(split.expression_of_row, column) for column in rows.T], axis=1, dtype=float)
 
 
 def confusion(counts: Counts) -> Counts:
     return counts[..., :4].reshape(*counts.shape[:-1], 2, 2)
 
 
-def metrics(kind: Kind, counts: Counts) -> dict[str, Counts]:
-    """Every metric of summed counts. Leading axes are kept, so many groups are scored at once."""
-    if kind == "rank":
-        names = ["mrr", *(f"hits_at_{k}" for k in HITS_AT), "coverage"]
-        return {name: counts[..., i] / counts[..., 0] for i, name in enumerate(names, 1)}
-    matrix = confusion(counts)
-    right, gold, predicted = matrix.diagonal(0, -2, -1), matrix.sum(-1), matrix.sum(-2)
-    by_label = {
-        "precision": _ratio(right, predicted),
-        "recall": _ratio(right, gold),
-        "f1": _ratio(2 * right, gold + predicted),
-    }
-    return {
-        # As in scikit-learn, a label that is neither gold nor predicted is left out of the mean.
-        "macro_f1": by_label["f1"].sum(-1) / (gold + predicted > 0).sum(-1),
-        "accuracy": right.sum(-1) / gold.sum(-1),
-        "coverage": counts[..., 4] / gold.sum(-1),
-        **{f"{name}_{label}": values[..., i] for i, label in enumerate(LABELS) for name, values in by_label.items()},
-    }
+def _ratio(part: Counts, total: Counts) -> Counts:
+    return part / np.where(total == 0, 1, total)
+
+
+def _outcomes(label: int, counts: Counts) -> tuple[Counts, Counts, Counts]:
+    """The label's true positives, false positives and false negatives."""
+    return counts[..., 3 * label], counts[..., 2 - label], counts[..., 1 + label]
+
+
+def _precision(label: int, counts: Counts) -> Counts:
+    right, false, _ = _outcomes(label, counts)
+    return _ratio(right, right + false)
+
+
+def _recall(label: int, counts: Counts) -> Counts:
+    right, _, missed = _outcomes(label, counts)
+    return _ratio(right, right + missed)
+
+
+def _f1(label: int, counts: Counts) -> Counts:
+    right, false, missed = _outcomes(label, counts)
+    return _ratio(2 * right, 2 * right + false + missed)
+
+
+def _macro_f1(counts: Counts) -> Counts:
+    """As in scikit-learn, a label that is neither gold nor predicted is left out of the mean. Then all is right."""
+    return np.where(counts[..., 1] + counts[..., 2] == 0, 1.0, (_f1(0, counts) + _f1(1, counts)) / 2)
+
+
+def _per_row(column: int, counts: Counts) -> Counts:
+    return counts[..., column] / counts[..., 0]
+
+
+_METRICS: dict[Kind, dict[str, Callable[[Counts], Counts]]] = {
+    "label": {
+        "macro_f1": _macro_f1,
+        "accuracy": lambda counts: (counts[..., 0] + counts[..., 3]) / counts[..., :4].sum(-1),
+        "coverage": lambda counts: counts[..., 4] / counts[..., :4].sum(-1),
+        **{
+            f"{name}_{label}": partial(function, i)
+            for i, label in enumerate(LABELS)
+            for name, function in [("precision", _precision), ("recall", _recall), ("f1", _f1)]
+        },
+    },
+    "rank": {
+        name: partial(_per_row, column)
+        for column, name in enumerate(["mrr", *(f"hits_at_{k}" for k in HITS_AT), "coverage"], 1)
+    },
+}
+
+
+def metric_of(kind: Kind, metric: str, counts: Counts) -> Counts:
+    """A metric of summed counts. Leading axes are kept, so many groups or resamples are scored at once."""
+    return _METRICS[kind][metric](counts)
+
+
+def score_counts(kind: Kind, split: Split, counts: Counts) -> Scores:
+    """The metrics over all rows and, where there are several languages, the main ones for each as `METRIC/LANGUAGE`."""
+    total = counts.sum(0)
+    scores = {name: float(function(total)) for name, function in _METRICS[kind].items()}
+    languages = [language for language, _ in split.expressions]
+    for language in dict.fromkeys(languages) if len(set(languages)) > 1 else ():
+        total = counts[[own == language for own in languages]].sum(0)
+        scores |= {f"{name}/{language}": float(metric_of(kind, name, total)) for name in SLICED if name in scores}
+    return scores
 
 
 def score_answers(kind: Kind, split: Split, answers: Mapping[str, Answer]) -> Scores:
-    """The metrics over all rows and, where there are several languages, the main ones for each as `METRIC/LANGUAGE`."""
-    counted = tally(kind, split, answers)
-    scores = {name: float(value) for name, value in metrics(kind, counted.counts.sum(0)).items()}
-    languages = np.array([language for language, _ in counted.expressions])
-    if len(set(languages)) > 1:
-        for language in sorted(set(languages)):
-            sliced = metrics(kind, counted.counts[languages == language].sum(0))
-            scores |= {f"{name}/{language}": float(sliced[name]) for name in SLICED if name in sliced}
-    return scores
+    return score_counts(kind, split, tally(kind, split, answers))
 
 
 def show(metric: str, value: float) -> str:

@@ -5,16 +5,20 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, some
 from harness.examples import LABELS, Answer, Split
 from harness.files import json_lines
-from harness.tables import Row, read_rows
+from harness.tables import read_columns
 from harness.task import Task, TaskData
 
 ABSTAIN = "abstain"
+
+_Row = tuple[int, str, Any]
+"""A line number, an id, and the answer as the file has it."""
 
 
 class _Mistake(Exception):
@@ -23,10 +27,6 @@ class _Mistake(Exception):
 
 def _answer_key(task: Task) -> str:
     return "ranking" if task.kind == "rank" else task.layout.label.lower() if task.layout else "label"
-
-
-def _id_key(task: Task) -> str:
-    return task.layout.id.lower() if task.layout else "id"
 
 
 def format_predictions(task: Task, split: Split, answers: Mapping[str, Answer]) -> str:
@@ -48,106 +48,114 @@ def read_predictions(path: Path, data: TaskData, split: str | None = None) -> tu
     task = data.task
     if split is not None:
         task.check_split(split)
-    rows = _own_setting(path, task, list(read_rows(path, [_id_key(task), _answer_key(task)])))
-    ids = [_plain(row.get(_id_key(task), "")) for _, row in rows]
-    split = _which_split(path, data, set(ids), split)
-    expected = {example.id: example for example in data[split].examples}
+    rows = _own_rows(path, task)
+    split = _which_split(path, data, rows, split)
+    expected = data[split].ids
+    labels: dict[str, Answer] = {label: label for label in LABELS} | {ABSTAIN: None}
+    labels |= {code.lower(): label for label, code in task.layout.codes.items()} if task.layout else {}
 
     answers: dict[str, Answer] = {}
-    mistakes: dict[str, list[str]] = defaultdict(list)
-    for (line, row), id_ in zip(rows, ids, strict=True):
+    mistakes: dict[str, list[int]] = defaultdict(list)
+    for line, written, value in rows:
+        id_ = written if written in expected else _whole(written)
         try:
             if id_ not in expected:
                 raise _Mistake("an id that the split does not have. Remove or correct it" if id_ else "no id. Add it")
-            value = row.get(_answer_key(task), "")
-            answer = _ranking(value, data[split]) if task.kind == "rank" else _label(value, task)
+            answer = _ranking(value, data[split]) if task.kind == "rank" else _label(value, labels)
             if answers.setdefault(id_, answer) != answer:
                 raise _Mistake("an id that an earlier row answers differently. Keep one row for each id")
         except _Mistake as mistake:
-            mistakes[str(mistake)].append(str(line))
+            mistakes[str(mistake)].append(line)
+    if len(answers) == len(expected) and not mistakes:
+        return split, answers
 
     problems = [
-        f"{'Every row has' if len(lines) == len(rows) else f'{len(lines):,} of the rows have'} {mistake} "
-        f"(line {some(lines)})."
-        for mistake, lines in mistakes.items()
+        f"{_how_many(len(lines), len(rows))} {mistake} (line {some(lines)})." for mistake, lines in mistakes.items()
     ]
-    given = set(ids)
-    if missing := [id_ for id_ in expected if id_ not in given]:
+    given = _ids(rows, expected)
+    if missing := [example.id for example in data[split].examples if example.id not in given]:
         problems.append(
             f"{len(missing):,} of the {len(expected):,} ids are missing: {some(missing)}. "
             "Add a row for each; a row may abstain."
         )
-    if problems:
-        raise HarnessError("\n- ".join([f"{path} is not a valid prediction file for {task.name} {split}:", *problems]))
-    return split, answers
+    raise HarnessError("\n- ".join([f"{path} is not a valid prediction file for {task.name} {split}:", *problems]))
 
 
-def _plain(value: object) -> str:
-    """A cell as text. Spreadsheets and pandas write 1 as 1.0."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", "" if value is None else str(value).strip())
+def _how_many(count: int, total: int) -> str:
+    return "One row has" if count == 1 else "Every row has" if count == total else f"{count:,} rows have"
 
 
-def _own_setting(path: Path, task: Task, rows: list[Row]) -> list[Row]:
+def _whole(text: str) -> str:
+    """Spreadsheets, pandas and NumPy write 1 as 1.0, 1,0 or 1.000e+00."""
+    if re.fullmatch(r"\d{1,15}[.,]\d+(e[+-]\d\d)?", text, re.IGNORECASE):
+        number = float(text.replace(",", "."))
+        return str(int(number)) if number.is_integer() else text
+    return text
+
+
+def _ids(rows: list[_Row], expected: frozenset[str]) -> set[str]:
+    return {written if written in expected else _whole(written) for _, written, _ in rows}
+
+
+def _own_rows(path: Path, task: Task) -> list[_Row]:
     """Without the rows that the file marks for a sister task."""
-    if task.layout is None:
-        return rows
     layout = task.layout
-    owners = {setting.lower(): name for name, setting in layout.settings.items()}
-    by_task: dict[str, list[Row]] = defaultdict(list)
-    for line, row in rows:
-        setting = _plain(row.get(layout.setting.lower(), layout.settings[task.name])).lower()
-        if setting not in owners:
+    columns = [layout.id.lower() if layout else "id", _answer_key(task)]
+    owners = {setting.lower(): name for name, setting in layout.settings.items()} if layout else {}
+    found = read_columns(path, columns, [layout.setting.lower() if layout else ""], layout.file if layout else "")
+    by_task: dict[str, list[_Row]] = defaultdict(list)
+    for line, (id_, value, setting) in found:
+        owner = task.name if layout is None or setting is None else owners.get(str(setting).lower())
+        if owner is None:
             raise HarnessError(
-                f"{path}, line {line}: the {layout.setting} is {setting[:40]!r}. Write {' or '.join(owners)}."
+                f"{path}, line {line}: the setting is {str(setting)[:40]!r}. Write {' or '.join(owners)}."
             )
-        by_task[owners[setting]].append((line, row))
-    if rows and task.name not in by_task:
-        other = next(iter(by_task))
+        by_task[owner].append((line, "" if id_ is None else str(id_).strip(), value))
+    # A template has rows for every setting, and those of the others may be left blank.
+    filled = [name for name, rows in by_task.items() if any(value != "" for _, _, value in rows)] or list(by_task)
+    if layout and filled and task.name not in filled:
         raise HarnessError(
-            f"{path} is not for {task.name}: every row's {layout.setting} is {layout.settings[other]}. "
-            f"Use --task {other}, or change that column to {layout.settings[task.name]} if it is wrong."
+            f"{path} is not for {task.name}: every answered row's {layout.setting} is {layout.settings[filled[0]]}. "
+            f"Use --task {filled[0]}, or change that column to {layout.settings[task.name]} if it is wrong."
         )
     return by_task[task.name]
 
 
-def _which_split(path: Path, data: TaskData, ids: set[str], given: str | None) -> str:
+def _which_split(path: Path, data: TaskData, rows: list[_Row], given: str | None) -> str:
     def overlap(name: str) -> float:
-        own = {example.id for example in data[name].examples}
-        return len(ids & own) / len(ids | own)
+        own, ids = data[name].ids, _ids(rows, data[name].ids)
+        shared = len(ids & own)
+        return shared / (len(ids) + len(own) - shared)
 
     task = data.task
     if given is not None and overlap(given) > 0.5:
         return given
     overlaps = {name: overlap(name) for name in task.splits}
     best = [name for name, share in overlaps.items() if share == max(overlaps.values())]
-    if given is not None:
-        if overlaps[best[0]] == 1:
-            raise HarnessError(f"{path} has the ids of the {best[0]} split, not of {given}. Use --split {best[0]}.")
-        return given
     if overlaps[best[0]] == 0:
         raise HarnessError(
             f"{path} has no id of {task.name}. Check --task; `harness data export` writes a template with the ids."
         )
+    if given is not None:
+        if overlaps[best[0]] > 0.9:
+            raise HarnessError(f"{path} has the ids of the {best[0]} split, not of {given}. Use --split {best[0]}.")
+        return given
     if len(best) > 1 and path.stem not in best:
         raise HarnessError(f"The ids in {path} fit {' and '.join(best)} alike. Say which with --split.")
     return path.stem if path.stem in best else best[0]
 
 
-def _label(value: object, task: Task) -> Answer:
-    text = _plain(value).lower()
-    if value is None or text == ABSTAIN:
-        return None
-    if text in LABELS:
-        return text
-    codes = task.layout.codes if task.layout else {}
-    for label, code in codes.items():
-        if text == code.lower():
-            return label
-    forms = ", ".join(f"{codes[label]} for {label}" if codes else label for label in LABELS)
-    remedy = f"Write {forms}, or {ABSTAIN}"
+def _label(value: Any, labels: Mapping[str, Answer]) -> Answer:
+    if type(value) is str and value in labels:
+        return labels[value]
+    text = ABSTAIN if value is None else _whole(str(value).strip().lower())
+    with suppress(KeyError):
+        return labels[text]
+    codes = {label: f"{code} for {label}" for code, label in labels.items() if code not in (*LABELS, ABSTAIN)}
+    remedy = f"Write {', '.join(codes.get(label, label) for label in LABELS)}, or {ABSTAIN}"
     if not text:
         raise _Mistake(f"an empty label. {remedy}")
-    if re.fullmatch(r"\d?[.,]\d+(e-\d+)?", text):
+    if re.fullmatch(r"\d?[.,]\d+(e-\d+)?|\de-\d+", text):
         raise _Mistake(f"a probability for a label. {remedy}")
     raise _Mistake(f"an unknown label. {remedy}")
 

@@ -43,10 +43,15 @@ def read_record(folder: Path) -> Record:
     return read_checked(folder / RECORD, "run")
 
 
+def require_full(folder: Path, record: Record) -> None:
+    if record["limit"] is not None:
+        raise HarnessError(f"{folder} was run with --limit, so it cannot be ranked. Run it again without.")
+
+
 def read_answers(folder: Path, record: Record, data: TaskData, split: str) -> dict[str, Answer]:
     if (record["task_version"], record["splits"][split]["content"]) != (
         data.task.version,
-        data[split].content_digest(),
+        data[split].content_digest,
     ):
         raise HarnessError(f"The task's data is not what {folder} was run on. Run it again.")
     return read_predictions(folder / data.task.file_name(split), data, split)[1]

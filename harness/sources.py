@@ -77,9 +77,9 @@ class DataFolder:
             self.used[source.path] = {"sha256": file_digest(path), "pinned": pinned}
         return path
 
-    def table(self, source: Source, column: str) -> list[dict[str, Any]]:
-        """The rows of a CSV file that has this column, under lower-case column names."""
-        return [row for _, row in read_rows(self.get(source), [column])]
+    def table(self, source: Source, columns: str) -> list[dict[str, Any]]:
+        """The rows of a CSV file, with the lower-case columns that are named, spaces between them."""
+        return [row for _, row in read_rows(self.get(source), columns.split())]
 
     def _fetch(self, source: Source, path: Path) -> None:
         by_hand = f"Get it from {source.url} and put it at {path}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 from harness import plugins, runs
 from harness.errors import HarnessError, UsageError
 from harness.examples import Answer
-from harness.files import StrPath, as_paths, locked, whole, write_json, write_text
+from harness.files import StrPath, as_paths, data_folder, whole, write_json, write_text
 from harness.predictions import format_predictions, read_predictions
-from harness.schema import current_format, schema
+from harness.provenance import provenance
+from harness.schema import current_format, read_checked, schema
+from harness.scoring import warn_if_swapped
 from harness.task import TaskData
 
 METADATA = "submission.json"
@@ -19,6 +22,10 @@ METADATA = "submission.json"
 
 def seed_folder(seed: int) -> str:
     return f"seed-{seed}"
+
+
+def read_metadata(entry: Path) -> dict[str, Any]:
+    return read_checked(entry / METADATA, "submission")
 
 
 @dataclass(frozen=True)
@@ -36,12 +43,16 @@ def submit(
     task: str | None = None,
     split: str | None = None,
     description: str = "",
+    trained_on: Sequence[str] | None = None,
+    outside_data: Sequence[str] = (),
+    hosted: Sequence[str] = (),
     replace: bool = False,
     submissions: StrPath = "submissions",
 ) -> Path:
     """Make one entry from a system's runs (one for each seed) or prediction files, and return its folder.
 
-    Several files for one split are its seeds, in the order given.
+    Several files for one split are its seeds, in the order given. A run says what it was trained on and what it
+    used; `trained_on` (splits), `outside_data` and `hosted` (models and services) say so for files, or add to it.
     """
     given = as_paths(paths)
     for path in given:
@@ -52,12 +63,14 @@ def submit(
     data, seeds = _from_runs(given, task, split) if given[0].is_dir() else _from_files(given, task, split)
     name = _entry_name(name, seeds[0].record)
     metadata = _metadata(name, description, data, seeds)
+    metadata |= provenance(data.task, seeds[0].record, trained_on, outside_data, hosted)
 
     entry = Path(submissions) / data.task.name / name
-    with locked(entry):
-        if entry.exists() and not replace:
-            raise HarnessError(f"{entry} exists. Choose another --name, or overwrite it with --replace.")
-        with whole(entry) as draft:
+    taken = HarnessError(f"{entry} exists. Choose another --name, or overwrite it with --replace.")
+    if entry.exists() and not replace:
+        raise taken
+    try:
+        with whole(entry, replace_folder=replace) as draft:
             write_json(draft / METADATA, metadata)
             for seed in seeds:
                 folder = draft / seed_folder(seed.number)
@@ -65,6 +78,10 @@ def submit(
                     write_text(folder / data.task.file_name(part), format_predictions(data.task, data[part], answers))
                 if seed.record:
                     write_json(folder / runs.RECORD, seed.record)
+    except OSError:
+        if entry.exists() and not replace:  # Another process was first.
+            raise taken from None
+        raise
     return entry
 
 
@@ -76,8 +93,7 @@ def _from_runs(folders: Sequence[Path], task: str | None, split: str | None) -> 
     data = TaskData(plugins.task(first["task"]))
     seeds: list[_Seed] = []
     for folder, record in zip(folders, records, strict=True):
-        if record["limit"] is not None:
-            raise HarnessError(f"{folder} was run with --limit, so it cannot be ranked. Run it again without.")
+        runs.require_full(folder, record)
         if any(record[key] != first[key] for key in ("task", "model", "options", "identity")):
             raise HarnessError(f"{folder} and {folders[0]} differ in more than their seed. Submit each on its own.")
         if record["seed"] in (seed.number for seed in seeds):
@@ -89,16 +105,29 @@ def _from_runs(folders: Sequence[Path], task: str | None, split: str | None) -> 
 
 
 def _from_files(files: Sequence[Path], task: str | None, split: str | None) -> tuple[TaskData, list[_Seed]]:
-    if task is None:
-        raise UsageError("Prediction files do not say what they are for. Give --task.")
-    data = TaskData(plugins.task(task))
+    data = TaskData(plugins.task(task)) if task else _task_of(files[0], split)
     seeds: list[_Seed] = []
     for file in files:
         name, answers = read_predictions(file, data, split)
+        warn_if_swapped(file, data, name, answers)
         if all(name in seed.answers for seed in seeds):
             seeds.append(_Seed(len(seeds), {}))
         next(seed for seed in seeds if name not in seed.answers).answers[name] = answers
     return data, seeds
+
+
+def _task_of(file: Path, split: str | None) -> TaskData:
+    """The one task, of those whose data is here, for which the file is valid."""
+    fitting = []
+    for task in plugins.tasks(["*"]):
+        if all((data_folder() / source.path).exists() for source in task.sources):
+            with suppress(HarnessError):
+                read_predictions(file, data := TaskData(task), split)
+                fitting.append(data)
+    if len(fitting) != 1:
+        fits = " and ".join(data.task.name for data in fitting) or "no task whose data is here"
+        raise UsageError(f"{file} fits {fits}. Give --task.")
+    return fitting[0]
 
 
 def _entry_name(name: str | None, record: runs.Record | None) -> str:
@@ -134,7 +163,7 @@ def _metadata(name: str, description: str, data: TaskData, seeds: Sequence[_Seed
         "task_version": task.version,
         "description": description or (records[0]["description"] if records else ""),
         "seeds": numbers,
-        "splits": {split: data[split].gold_digest() for split in splits},
+        "splits": {split: data[split].gold_digest for split in splits},
         "run": {
             "command": runs.command(records[0], numbers),
             "seconds": round(sum(map(runs.seconds, records)) / len(records), 1),

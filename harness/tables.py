@@ -1,30 +1,65 @@
-"""Reading CSV and JSON Lines as people save them."""
+"""Reading CSV and JSON Lines as people save them, bare or in a zip."""
 
 import csv
+import io
 import json
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from harness.errors import HarnessError
-from harness.files import read_text
+from harness.errors import HarnessError, some
+from harness.files import MAX_TEXT_BYTES, decode, read_text
 
-Row = tuple[int, dict[str, Any]]
-"""A line number, and the line's values under lower-case column names."""
+Row = tuple[int, tuple[Any, ...]]
+"""A line number, and the line's values in the columns asked for."""
 
+MAX_LINES = 1_000_000
 MAX_TITLE_LINES = 20
+MAX_ZIP_BYTES = 2 * 2**20
+MAX_ZIP_MEMBERS = 100
 
 
-def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
-    """The rows of a file that has at least these columns. Its content says whether it is JSON Lines or a table."""
-    text = read_text(path)
+def read_columns(path: Path, required: Sequence[str], optional: Sequence[str] = (), member: str = "") -> Iterator[Row]:
+    """The rows of a file, whose content says whether it is JSON Lines or a table. Column names are in lower case.
+
+    A required value that a row lacks is `""`, and so is an empty cell. An optional column that is not there gives
+    `None`. Of several tables in a zip, the one named `member` is read.
+    """
+    text = _unzip(path, member) if path.suffix.lower() == ".zip" and path.is_file() else read_text(path)
     if not text.strip():
         raise HarnessError(f"{path} is empty.")
-    lines = text.split("\n")
-    return _json_rows(path, lines) if text.lstrip()[0] in "{[" else _table_rows(path, lines, columns)
+    if text.count("\n") > MAX_LINES:
+        raise HarnessError(f"{path} is over the limit of {MAX_LINES:,} lines. Check that it is the right file.")
+    return (_json_rows if text.lstrip()[0] in "{[" else _table_rows)(path, io.StringIO(text), required, optional)
 
 
-def _json_rows(path: Path, lines: list[str]) -> Iterator[Row]:
+def _unzip(path: Path, member: str) -> str:
+    alone = "Give the prediction file itself."
+    if path.stat().st_size > MAX_ZIP_BYTES:
+        raise HarnessError(f"{path} is over the limit of {MAX_ZIP_BYTES >> 20} MB for a zip. {alone}")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if len(archive.infolist()) > MAX_ZIP_MEMBERS:
+                raise HarnessError(f"{path} is over the limit of {MAX_ZIP_MEMBERS} files in a zip. {alone}")
+            names = {name: PurePosixPath(name.lower()) for name in archive.namelist()}
+            tables = [n for n, p in names.items() if p.suffix in (".csv", ".tsv", ".jsonl") and p.name[0] != "."]
+            chosen = [name for name in tables if names[name].name == member] or tables
+            if len(chosen) != 1:
+                found = f"several: {some(chosen)}" if chosen else "none (a zip inside it is not opened)"
+                raise HarnessError(f"{path} must hold one .csv, .tsv or .jsonl file, and holds {found}. {alone}")
+            if (size := archive.getinfo(chosen[0]).file_size) > MAX_TEXT_BYTES:
+                raise HarnessError(f"{chosen[0]} in {path} is over the limit of {MAX_TEXT_BYTES >> 20} MB unpacked.")
+            if archive.getinfo(chosen[0]).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise HarnessError(f"{path} is not compressed with Deflate, so its size cannot be bounded. {alone}")
+            with archive.open(chosen[0]) as file:
+                return decode(file.read(size), path)  # No more than it declares, whatever it holds.
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise HarnessError(f"{path} is a damaged or locked zip ({error}). {alone}") from None
+
+
+def _json_rows(path: Path, lines: io.StringIO, required: Sequence[str], optional: Sequence[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -34,33 +69,42 @@ def _json_rows(path: Path, lines: list[str]) -> Iterator[Row]:
             row = None
         if not isinstance(row, dict):
             raise HarnessError(f"{path}, line {number}: not a JSON object. JSON Lines has one whole object a line.")
-        yield number, {key.strip().lower(): value for key, value in row.items()}
+        row = {key.strip().lower(): value for key, value in row.items()}
+        yield number, (*[row.get(column, "") for column in required], *map(row.get, optional))
 
 
-def _table_rows(path: Path, lines: list[str], columns: Sequence[str]) -> Iterator[Row]:
+def _table_rows(path: Path, lines: io.StringIO, required: Sequence[str], optional: Sequence[str]) -> Iterator[Row]:
     try:
-        above, delimiter, header = _find_header(path, lines, columns)
-        reader = csv.reader((line + "\n" for line in lines[above:]), delimiter=delimiter, skipinitialspace=True)
-        for raw in reader:
-            cells = [cell.strip() for cell in raw]
-            if not any(cells) or [cell.lower() for cell in cells] == header:
-                continue
-            if any(cells[len(header) :]):
-                raise HarnessError(
-                    f"{path}, line {above + reader.line_num}: more cells than the header has. "
-                    f"Put a value that contains {delimiter!r} in double quotes."
-                )
-            yield above + reader.line_num, dict(zip(header, cells + [""] * len(header), strict=False))
+        above, delimiter, header = _find_header(path, lines, required)
+        places = [header.index(column) if column in header else None for column in [*required, *optional]]
+        width, key = len(header), header.index(required[0])
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        for cells in reader:
+            if len(cells) != width:
+                if "".join(cells[width:]).strip():
+                    raise HarnessError(
+                        f"{path}, line {above + reader.line_num}: more cells than the header has. "
+                        f"Put a value that contains {delimiter!r} in double quotes."
+                    )
+                cells += [""] * width
+            # Files that were joined repeat their header.
+            first = cells[key].strip().lower()
+            if (first or "".join(cells).strip()) and (first != required[0] or _names(cells) != header):
+                yield above + reader.line_num, tuple([None if i is None else cells[i].strip() for i in places])
     except csv.Error as error:
         raise HarnessError(f"{path} is not valid CSV: {error}. Look for a quote that is never closed.") from None
 
 
-def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+def _names(cells: Sequence[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
+
+
+def _find_header(path: Path, lines: io.StringIO, columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, delimiter and names. Reads up to and including it."""
     closest: list[str] = list(columns)
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
+    for number, line in zip(range(1, MAX_TITLE_LINES + 1), lines, strict=False):
         for delimiter in ",;\t":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [cell.strip().lower() for cell in cells]
+            header = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
             absent = [column for column in columns if column not in header]
             if not absent:
                 if twice := [column for column in columns if header.count(column) > 1]:
@@ -71,3 +115,11 @@ def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[
         f"{path} has no {closest[0]} column. It needs a header row with the columns {' and '.join(columns)}, "
         "separated by commas, semicolons or tabs."
     )
+
+
+def read_rows(
+    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """As `read_columns`, with each row's values under their names."""
+    names = [*required, *optional]
+    return ((line, dict(zip(names, values, strict=True))) for line, values in read_columns(path, required, optional))

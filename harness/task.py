@@ -24,6 +24,8 @@ class CsvLayout:
     codes: Mapping[Label, str]
     settings: Mapping[str, str]
     """By task name, the value of the setting column. One file may hold the rows of several tasks."""
+    file: str = "predictions.csv"
+    """The name under which the organisers take that file."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Task:
     credit: str = ""
     caveat: str = ""
     reported: Sequence[Reported] = ()
+    official: Callable[[DataFolder], Sequence[Reported]] | None = None
+    """Gives a shared task's official ranking."""
 
     @property
     def all_splits(self) -> list[str]:

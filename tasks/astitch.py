@@ -3,6 +3,7 @@
 from harness.sources import GitHub, Source
 
 _REPOSITORY = GitHub("astitch", "H-TayyarMadabushi/AStitchInLanguageModels", "9d1151a2bd51cc6ba61a7767465e10f1191e533d")
+COLUMNS = "label sentence1 sentence2"
 
 
 def _files(folder: str, hashes: dict[str, str]) -> dict[str, Source]:

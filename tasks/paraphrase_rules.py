@@ -44,7 +44,7 @@ def form(expression: str) -> str:
 
 def idioms_and_phrases(data: DataFolder) -> list[Pair]:
     found: dict[str, Pair] = {}
-    for row in data.table(PIE, "idiom"):
+    for row in data.table(PIE, "idiom idiomatic_sent literal_sent"):
         idiom = " ".join(row["idiom"].lower().split())
         if idiom not in found and (
             pair := next(_substitutions(idiom, row["idiomatic_sent"], row["literal_sent"]), None)
@@ -73,10 +73,10 @@ def compounds_and_meanings(data: DataFolder) -> list[Pair]:
     found: dict[str, Pair] = {}
     for split, labels in astitch.LABELS_EN.items():
         meanings = defaultdict(list)
-        for row in data.table(astitch.MEANINGS_EN[split], "label"):
+        for row in data.table(astitch.MEANINGS_EN[split], astitch.COLUMNS):
             if row["label"] == "1" and row["sentence2"] not in ("Proper Noun", "Meta Usage"):
                 meanings[row["sentence1"]].append(row["sentence2"].lower())
-        for row in data.table(labels, "label"):
+        for row in data.table(labels, astitch.COLUMNS):
             sentence, compound = row["sentence1"], row["sentence2"].lower()
             own = [meaning for meaning in meanings[sentence] if form(meaning) != form(compound)]
             if row["label"] == "1" and own and compound not in found and (spans := find_spans(sentence, compound)):

@@ -9,7 +9,7 @@ FOLDER = Path(__file__).parent / "sample_data"
 
 
 def _load(split: str, data: DataFolder) -> Split:
-    rows = [row for _, row in read_rows(FOLDER / f"{split}.tsv", ["id"])]
+    rows = [row for _, row in read_rows(FOLDER / f"{split}.tsv", ["id", "language", "expression", "label", "sentence"])]
     examples = [
         Example(r["id"], r["sentence"], find_spans(r["sentence"], r["expression"]), r["expression"], r["language"])
         for r in rows

@@ -5,6 +5,7 @@ from functools import partial
 from harness import IDIOMATIC, LITERAL, DataFolder, Example, Source, Split, Task, find_spans
 from harness.examples import Label
 from harness.sources import GitHub
+from harness.tables import read_rows
 from harness.task import TRAIN, CsvLayout, Reported
 
 from . import astitch
@@ -33,6 +34,17 @@ DEV_GOLD = _file("Data/dev_gold.csv", "57415fc19408ab3cc24a65d43868f2b07fd5e6957
 # The organisers published eval's labels as the test split of their earlier data set.
 EVAL_GOLD = [astitch.LABELS_EN["test"], astitch.LABELS_PT["test"]]
 
+RANKINGS = {
+    setting: _REPOSITORY.file(
+        f"results/best_submission_for_each_participant/subtask_a_{setting}.csv", f"sha256:{sha256}"
+    )
+    for setting, sha256 in [
+        ("zero_shot", "9a0aaeeb4879686e14c9fde4f4d95d283471c7c11368908d999413d5bc079706"),
+        ("one_shot", "c2666593c990f27d87e4bdc62f397dbf6f3b889680aa1ed08cc3458dad4899d0"),
+    ]
+}
+
+EXAMPLE_COLUMNS = "language mwe previous target next"
 LABELS: dict[str, Label] = {"0": IDIOMATIC, "1": LITERAL}
 LAYOUT = CsvLayout(
     "ID",
@@ -41,6 +53,7 @@ LAYOUT = CsvLayout(
     "Label",
     codes={label: code for code, label in LABELS.items()},
     settings={"semeval_zeroshot": "zero_shot", "semeval_oneshot": "one_shot"},
+    file="task2_subtaska.csv",
 )
 
 
@@ -52,14 +65,14 @@ def _example(id_: str, row: dict[str, str]) -> Example:
 
 def _load(training: list[Source], split: str, data: DataFolder) -> Split:
     if split == TRAIN:
-        rows = [row for source in training for row in data.table(source, "dataid")]
+        rows = [row for source in training for row in data.table(source, f"dataid label {EXAMPLE_COLUMNS}")]
         answers = {row["dataid"]: LABELS[row["label"]] for row in rows}
         return Split([_example(row["dataid"], row) for row in rows], answers)
-    examples = [_example(row["id"], row) for row in data.table(SPLITS[split], "id")]
+    examples = [_example(row["id"], row) for row in data.table(SPLITS[split], f"id {EXAMPLE_COLUMNS}")]
     if split == "dev":
-        return Split(examples, {row["id"]: LABELS[row["label"]] for row in data.table(DEV_GOLD, "id")})
+        return Split(examples, {row["id"]: LABELS[row["label"]] for row in data.table(DEV_GOLD, "id label")})
     if split == "eval":
-        rows = [row for source in EVAL_GOLD for row in data.table(source, "label")]
+        rows = [row for source in EVAL_GOLD for row in data.table(source, astitch.COLUMNS)]
         gold = {(row["sentence1"], row["sentence2"]): LABELS[row["label"]] for row in rows}
         return Split(examples, {e.id: gold[e.sentence, e.expression] for e in examples})
     return Split(examples, None)
@@ -88,19 +101,28 @@ def _reported(one_shot: bool) -> list[Reported]:
     return rows
 
 
+def _official(ranking: Source, data: DataFolder) -> list[Reported]:
+    return [
+        Reported(row["user"], "SemEval-2022 Task 2", {"test": {"macro_f1": float(row["f1 score"])}})
+        for _, row in read_rows(data.get(ranking), ["user", "f1 score"])
+    ]
+
+
 def _task(name: str, description: str, training: list[Source]) -> Task:
+    ranking = RANKINGS[LAYOUT.settings[name]]
     return Task(
         name,
         description,
         partial(_load, training),
         splits=tuple(SPLITS),
         ranked="eval",
-        sources=[*training, *SPLITS.values(), DEV_GOLD, *EVAL_GOLD],
+        sources=[*training, *SPLITS.values(), DEV_GOLD, *EVAL_GOLD, ranking],
         layout=LAYOUT,
         one_shot=training is ONE_SHOT,
         credit="Tayyar Madabushi et al. 2021 and 2022, GPL-3.0.",
         caveat="The organisers withhold the labels of test, so it is predicted and not scored.",
         reported=_reported(training is ONE_SHOT),
+        official=partial(_official, ranking),
     )
 
 

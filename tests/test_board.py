@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -8,7 +10,7 @@ import pytest
 from conftest import ROOT
 
 import harness
-from harness import HarnessError, UsageError, files, plugins
+from harness import HarnessError, UsageError, files, plugins, submissions
 
 PAGE = Path("leaderboard/README.md")
 
@@ -108,7 +110,7 @@ def test_an_entry_for_other_data_shares_no_table(register, change):
         ("capitals", True),
         ("majority", False),
     ]
-    assert "Not ranked, because made for another version of the task or its data: `majority`" in PAGE.read_text()
+    assert "Not ranked, because made for another version of the task or its data: majority" in PAGE.read_text()
 
 
 def test_a_submitters_text_stays_text():
@@ -130,3 +132,68 @@ def test_check_fails_on_a_stale_page_and_writes_nothing():
 def test_the_committed_board_is_what_the_committed_submissions_give(shared):
     entries = harness.leaderboard(ROOT / "submissions", ROOT / "leaderboard", check=True)
     assert entries and all(entry.scores and entry.task != "sample" for entry in entries)
+
+
+def test_an_entry_says_what_it_was_made_from(tiny):
+    harness.submit(run("mbert", options={"encoder": tiny(), "rows_per_expression": 1}), "tuned")
+    file = run("capitals") / "test.jsonl"
+    harness.submit(file, "stated", trained_on=["train", "dev"], outside_data=["a corpus"], hosted=["a model"])
+    harness.submit(file, "silent")
+    keys = ["trained_on", "outside_data", "hosted"]
+    assert {entry.name: [entry.metadata[key] for key in keys] for entry in harness.leaderboard()} == {
+        "tuned": [["train"], [tiny()], []],
+        "stated": [["train", "dev"], ["a corpus"], ["a model"]],
+        "silent": [None, [], []],
+    }
+    with pytest.raises(HarnessError, match="cannot be ranked"):
+        harness.submit(file, "leaky", trained_on=["test"])
+
+
+def test_of_two_submits_at_once_one_wins_whole(monkeypatch):
+    first, second, write = run("majority"), run("capitals"), submissions.write_text
+
+    def overtaken(path, text):
+        monkeypatch.setattr(submissions, "write_text", write)
+        harness.submit(second, "mine")
+        write(path, text)
+
+    monkeypatch.setattr(submissions, "write_text", overtaken)
+    with pytest.raises(HarnessError, match="exists"):
+        harness.submit(first, "mine")
+    assert [path.name for path in Path("submissions/sample").iterdir()] == ["mine"]
+    assert harness.leaderboard()[0].scores == harness.run("capitals", "sample")[0].scores
+
+
+@pytest.mark.parametrize("name", ["majority", "new"])
+def test_a_submit_that_is_killed_halfway_leaves_whole_entries(name):
+    harness.submit(run("majority"))
+    before = harness.leaderboard()
+    code = (
+        "import os, sys, harness; harness.submissions.write_text = lambda *_: os._exit(9); "
+        "harness.submit(sys.argv[1], sys.argv[2], replace=True)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, run("capitals"), name]).returncode == 9
+    assert harness.leaderboard() == before
+
+
+def test_the_board_marks_what_cannot_be_told_from_the_best_and_scores_each_slice(sample):
+    test = sample["test"]
+    for name, wrong in [("perfect", 0), ("close", 1), ("far", 30)]:
+        rows = [{"id": e.id, "label": None if i < wrong else test.gold(e)} for i, e in enumerate(test.examples)]
+        Path("test.jsonl").write_text(files.json_lines(rows))
+        harness.submit("test.jsonl", name)
+    assert [(e.name, e.standings["test"].level_with_best) for e in harness.leaderboard()] == [
+        ("perfect", True),
+        ("close", True),
+        ("far", False),
+    ]
+    (unatt,) = harness.run("unatt", "sample")
+    harness.submit(unatt.path)
+    standings = next(entry for entry in harness.leaderboard() if entry.name == "unatt").standings
+    assert standings["test PT"].value == pytest.approx(unatt.scores["test"]["macro_f1/PT"])
+    assert standings["test left open by UNATT"].value == 0
+    views = json.loads(Path("leaderboard/leaderboard.json").read_text(encoding="utf-8"))["tasks"][0]["views"]
+    rows = {view["name"]: view["rows"] for view in views}
+    assert rows["test left open by UNATT"] == round(72 * (1 - unatt.scores["test"]["coverage"]))
+    labels = {(e.expression, test.gold(e)) for e in test.examples}
+    assert rows["test both labels"] == 2 * (len(labels) - 36)

@@ -77,7 +77,7 @@ def test_a_users_own_file_is_used_and_the_run_and_the_board_say_so(register):
     harness.submit(harness.run("unatt+majority", "sample")[0].path)
     Path("data/mine.txt").write_text("2")
     harness.leaderboard()
-    assert "**Not the pinned file:** mine.txt (180 training rows)" in Path("leaderboard/README.md").read_text()
+    assert "(180 rows). Not the pinned file: mine.txt." in Path("leaderboard/README.md").read_text()
 
 
 def test_every_pin_is_that_of_the_real_file(shared):

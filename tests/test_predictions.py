@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zipfile
 from pathlib import Path
 
 import jsonschema
@@ -39,7 +40,7 @@ def read(text, data=CODED, split=None):
     order=st.permutations(range(4)),
     columns=st.permutations(["ID", "Language", "Setting", "Label", ""]),
     case=st.sampled_from([str, str.lower, str.upper]),
-    spelling=st.sampled_from([("0", "1"), ("0.0", "1.0"), ("idiomatic", " literal ")]),
+    spelling=st.sampled_from([("0", "1"), ("0.0", "1.0"), ("0.000e+00", "1.000e+00"), ("idiomatic", " literal ")]),
     delimiter=st.sampled_from(",;\t"),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
@@ -94,6 +95,9 @@ def test_every_kind_of_problem_is_listed_once_with_its_lines():
     [
         ("", None, "is empty"),
         ("id,label\n", None, "no id of a"),
+        ("id,label\n70,0\n", "dev", "Check --task"),
+        ("id,label\n1,0\n" + "\n" * 1_000_000, None, "limit of 1,000,000 lines"),
+        ('{"id": ' * 100_000, None, "line 1"),
         ("id,guess\n1,0\n", None, "no label column"),
         ("id,label,Label\n1,0,1\n", None, "two columns"),
         ("id,label\n1,0,1\n", None, "line 2: more cells"),
@@ -144,3 +148,63 @@ def test_an_exported_template_scores_once_filled_and_is_never_overwritten(sample
     with pytest.raises(HarnessError, match="perhaps your answers"):
         harness.data.export("sample", "dev")
     assert harness.score(template, "sample").scores["dev"]["macro_f1"] == 1
+
+
+VALID = "id,label\n1,0\n2,1\n3,1\n4,0\n"
+
+
+def zipped(members, compression=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile("file.zip", "w", compression) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return Path("file.zip")
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"any.csv": VALID, "__MACOSX/._any.csv": "\0", "readme.txt": "x"},
+        {"submission/": "", "submission/Predictions.csv": "\ufeff" + VALID, "submission/other_subtask.csv": "x"},
+    ],
+)
+def test_a_zip_reads_as_the_file_in_it(members):
+    assert read_predictions(zipped(members), CODED) == read(VALID)
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        (lambda: {"a.csv": VALID, "b.csv": VALID}, "several: a.csv, b.csv"),
+        (lambda: {"inner.zip": "x"}, "a zip inside it is not opened"),
+        (lambda: {f"{i}.txt": "" for i in range(101)}, "limit of 100 files"),
+        (lambda: {"a.csv": bytes(files.MAX_TEXT_BYTES + 1)}, "64 MB unpacked"),
+    ],
+)
+def test_a_zip_that_is_unclear_or_past_a_limit_is_refused(members, message):
+    with pytest.raises(HarnessError, match=message):
+        read_predictions(zipped(members()), CODED)
+
+
+def test_a_zip_that_is_damaged_large_or_unbounded_is_refused():
+    with pytest.raises(HarnessError, match="Deflate"):
+        read_predictions(zipped({"a.csv": VALID}, zipfile.ZIP_BZIP2), CODED)
+    with pytest.raises(HarnessError, match="2 MB for a zip"):
+        read_predictions(zipped({"a.csv": bytes(2**21)}, zipfile.ZIP_STORED), CODED)
+    Path("file.zip").write_bytes(zipped({"a.csv": VALID}).read_bytes()[:-9])
+    with pytest.raises(HarnessError, match="damaged"):
+        read_predictions(Path("file.zip"), CODED)
+
+
+def test_only_labels_that_look_swapped_get_a_warning(sample, capsys):
+    opposite = {"literal": "idiomatic", "idiomatic": "literal"}
+    for answer, warned in [
+        (opposite.get, True),
+        (str, False),
+        (lambda gold: "idiomatic", False),
+        (lambda gold: None, False),
+    ]:
+        Path("dev.jsonl").write_text(
+            files.json_lines({"id": i, "label": answer(g)} for i, g in sample["dev"].answers.items())
+        )
+        harness.score("dev.jsonl", "sample")
+        assert ("look swapped" in capsys.readouterr().err) == warned

@@ -97,3 +97,27 @@ def test_the_organisers_baseline_reads_three_sentences_in_zero_shot_only():
     assert given.text[slice(*given.spans[0])] == "big fish"
     assert OfficialMBERT().inputs(examples, Context(one_shot=True)) == MBERT().inputs(examples, Context())
     assert [plugins.task(name).one_shot for name in ("semeval_zeroshot", "semeval_oneshot")] == [False, True]
+
+
+def test_the_export_is_the_organisers_template_filled_in(shared):
+    (run,) = harness.run("capitals", "semeval_oneshot", split="test")
+    file = harness.export({"semeval_oneshot": run.path})
+    lines = file.read_text().splitlines()
+    template = (shared / "data/semeval2022/SubTaskA/TestData/test_submission_format.csv").read_text().splitlines()
+    assert file.name == "task2_subtaska.csv" and [line.rstrip("01") for line in lines] == template
+    assert lines[:2343] == template[:2343] and lines[2343:] == (run.path / "test.csv").read_text().splitlines()[1:]
+    with pytest.raises(HarnessError, match="Use --task semeval_oneshot"):
+        harness.validate(file, "semeval_zeroshot")
+
+
+def test_a_files_task_is_worked_out_where_only_one_fits(shared):
+    cases = shared / "cases" / "predictions"
+    assert harness.submit(cases / "eval_one_shot_only.csv", "a") == Path("submissions/semeval_oneshot/a")
+    with pytest.raises(HarnessError, match="fits semeval_oneshot and semeval_zeroshot"):
+        harness.submit(cases / "eval_both_settings.csv", "b")
+
+
+def test_a_gap_of_nearly_four_points_between_real_files_may_be_chance(shared):
+    files = [shared / "cases" / "predictions" / name for name in ("eval_both_settings.csv", "eval_one_shot_only.csv")]
+    gap = harness.compare(files, "semeval_oneshot").systems[1].gap
+    assert gap.value == pytest.approx(0.918082 - 0.880382, abs=1e-5) and gap.low < 0 < gap.high and gap.p > 0.05

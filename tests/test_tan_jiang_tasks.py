@@ -53,7 +53,7 @@ def test_an_entry_scores_the_same_on_a_file_that_differs_only_as_upstreams_does(
     ]
     magpie_of(others, monkeypatch)
     assert harness.leaderboard()[0].scores == run.scores
-    assert "(35,491 training rows)" in Path("leaderboard/README.md").read_text()
+    assert "(35,491 rows). Not the pinned file" in Path("leaderboard/README.md").read_text()
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def splits(shared):
 
 def test_the_rules_give_the_pinned_splits(splits):
     """If this fails, scores have changed: raise the tasks' version."""
-    assert [(len(s.examples), len(s.candidates), s.content_digest()[:16]) for s in splits] == [
+    assert [(len(s.examples), len(s.candidates), s.content_digest[:16]) for s in splits] == [
         (204, 202, "80e2a7a7a98be5f4"),
         (408, 674, "3b427eee6228e60f"),
         (121, 674, "64494f01ce85ffd0"),

@@ -19,6 +19,8 @@ SERVICE = Service(
 
 
 class BabelNet:
+    hosted = True
+
     def __init__(self, context: Context) -> None:
         SERVICE.key()
         self._replies = Replies(context.cache / "services" / f"babelnet-{VERSION}.sqlite")

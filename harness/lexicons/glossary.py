@@ -13,7 +13,7 @@ class Glossary:
 
     def __init__(self, path: Path) -> None:
         self._glosses: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for line, row in read_rows(path, ["word", "gloss"]):
+        for line, row in read_rows(path, ["word", "gloss"], ["language"]):
             word, gloss, language = (" ".join(str(row.get(k) or "").split()) for k in ("word", "gloss", "language"))
             if not word or not gloss:
                 raise HarnessError(f"{path}, line {line}: the {'gloss' if word else 'word'} is empty. Fill it in.")

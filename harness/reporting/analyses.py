@@ -36,7 +36,7 @@ def _score(result: Result) -> Iterator[tuple[dict[str, str], dict[str, float]]]:
 
 
 def _confusion(result: Result) -> Iterator[tuple[dict[str, str], dict[str, float]]]:
-    matrix = confusion(tally("label", result.gold, result.answers).counts.sum(0))
+    matrix = confusion(tally("label", result.gold, result.answers).sum(0))
     for i, gold in enumerate(LABELS):
         yield {"gold": gold}, {f"predicted_{label}": float(matrix[i, j]) for j, label in enumerate(LABELS)}
 

@@ -25,7 +25,7 @@ def _size(sentence: str) -> int:
 
 
 class Google:
-    paid = True
+    hosted = paid = True
 
     def __init__(self, context: Context) -> None:
         pass

@@ -1,0 +1,29 @@
+"""`harness leaderboard`: every submission, scored again, as Markdown, JSON and a page."""
+
+import json
+from pathlib import Path
+
+from harness.board.entries import Entry, read_boards
+from harness.board.page import as_data, as_html
+from harness.board.readme import as_markdown
+from harness.errors import HarnessError
+from harness.files import StrPath, read_text, write_text
+
+
+def leaderboard(submissions: StrPath = "submissions", out: StrPath = "leaderboard", check: bool = False) -> list[Entry]:
+    """Score every submission and write the board's files. With `check`, write nothing and fail if one is stale."""
+    boards = read_boards(Path(submissions))
+    data = as_data(boards)
+    files = {
+        Path(out) / "README.md": as_markdown(boards),
+        Path(out) / "leaderboard.json": json.dumps(data, indent=1, ensure_ascii=False) + "\n",
+        Path(out) / "index.html": as_html(data),
+    }
+    for path, text in files.items():
+        if not check:
+            write_text(path, text)
+        elif not path.exists() or read_text(path) != text:
+            raise HarnessError(
+                f"{path} is not what the submissions give. Run `harness leaderboard` and commit its files."
+            )
+    return [entry for board in boards for entry in board.entries]

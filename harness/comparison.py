@@ -1,0 +1,114 @@
+"""`harness compare`: is a gain real, and where does it come from?"""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from tabulate import tabulate
+
+from harness import plugins, statistics
+from harness.errors import HarnessError, UsageError
+from harness.files import StrPath
+from harness.markdown import plain, table
+from harness.metrics import show, tally
+from harness.systems import read_system
+from harness.task import TaskData
+
+RESAMPLES = 10_000
+EXPRESSIONS_SHOWN = 3
+Format = Literal["markdown", "latex", "csv"]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A system less the first."""
+
+    value: float
+    low: float
+    high: float
+    p: float
+    """Holm-corrected over the comparison's rows."""
+    expressions: dict[str, float]
+    """Those that add most to the gap, each with what it adds."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    name: str
+    seeds: int
+    value: float
+    spread: float | None
+    low: float
+    high: float
+    gap: Gap | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    task: str
+    split: str
+    metric: str
+    systems: list[Compared]
+
+    def table(self, format: Format = "markdown") -> str:
+        headers = ["system", "seeds", f"{self.split} {self.metric}", "SD", "95% interval"]
+        headers += ["difference", "its 95% interval", "p (Holm)", "mostly from"]
+        rows = [self._cells(system) for system in self.systems]
+        if format == "latex":
+            return tabulate(rows, headers, tablefmt="latex_booktabs", disable_numparse=True)
+        # The first and last cells are other people's text.
+        safe = plain if format == "markdown" else _not_a_formula
+        rows = [[safe(name), *numbers, safe(expressions)] for name, *numbers, expressions in rows]
+        if format == "markdown":
+            return table(headers, rows)
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([headers, *rows])
+        return text.getvalue().rstrip("\n")
+
+    def _cells(self, system: Compared) -> list[str]:
+        def shown(value: float | None) -> str:
+            return "" if value is None else show(self.metric, value)
+
+        cells = [system.name, str(system.seeds), shown(system.value), shown(system.spread)]
+        cells.append(f"({shown(system.low)}, {shown(system.high)})")
+        if (gap := system.gap) is None:
+            return cells + [""] * 4
+        sources = ", ".join(f"{expression} ({shown(share)})" for expression, share in gap.expressions.items())
+        return [*cells, shown(gap.value), f"({shown(gap.low)}, {shown(gap.high)})", f"{gap.p:.4f}", sources]
+
+
+def _not_a_formula(text: str) -> str:
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def compare(
+    systems: Sequence[StrPath], task: str, split: str | None = None, *, submissions: StrPath = "submissions"
+) -> Comparison:
+    """Set entries, runs or files against the first, on `split` (default: the ranked one)."""
+    if isinstance(systems, str) or len(systems) < 2:
+        raise UsageError("Give at least two entries, runs or files: the others are set against the first.")
+    data = TaskData(plugins.task(task))
+    split, kind, metric = split or data.task.ranked, data.task.kind, data.task.metric
+    answers = [read_system(system, data, split, Path(submissions)) for system in systems]
+    if data[split].answers is None:
+        raise HarnessError(f"The labels of {task} {split} are withheld. Compare on {data.task.ranked}.")
+
+    counts = [np.stack([tally(kind, data[split], seed) for seed in seeds]) for seeds in answers]
+    estimates = [statistics.estimate(kind, metric, own, RESAMPLES) for own in counts]
+    differences = [statistics.difference(estimates[0], other) for other in estimates[1:]]
+    gaps: list[Gap | None] = [None]
+    for found, p, own in zip(differences, statistics.holm([d.p for d in differences]), counts[1:], strict=True):
+        shares = statistics.contributions(kind, metric, counts[0], own)
+        toward = shares * np.sign(found.value)
+        largest = [i for i in np.argsort(-toward.round(12), kind="stable")[:EXPRESSIONS_SHOWN] if toward[i] > 1e-12]
+        sources = {data[split].expressions[i][1]: float(shares[i]) for i in largest}
+        gaps.append(Gap(found.value, found.low, found.high, p, sources))
+    rows = [
+        Compared(str(system), len(seeds), own.value, own.spread, own.low, own.high, gap)
+        for system, seeds, own, gap in zip(systems, answers, estimates, gaps, strict=True)
+    ]
+    return Comparison(task, split, metric, rows)

@@ -1,0 +1,42 @@
+"""Simulated test sets whose errors cluster by expression, to check the intervals and the paired test.
+
+Run it for the figures in docs/statistics.md: python tests/simulation.py
+"""
+
+import numpy as np
+
+from harness.metrics import metric_of
+from harness.statistics import difference, estimate
+
+EXPRESSIONS, ROWS = 50, 15  # As in SemEval's dev and eval.
+
+
+def two_equal_systems(generator, expressions):
+    """Counts by system, expression and row.
+
+    Most expressions lean to one label. A system is right on 80% of rows overall, but each expression has its own
+    rate, which is half the expression's difficulty and half the system's luck.
+    """
+    literal = generator.random((expressions, ROWS)) < generator.beta(0.4, 0.4, (expressions, 1))
+    rates = (generator.beta(0.8, 0.2, (expressions, 1)) + generator.beta(0.8, 0.2, (2, expressions, 1))) / 2
+    predicted = np.where(generator.random((2, expressions, ROWS)) < rates, literal, ~literal)
+    return np.eye(5)[2 * literal + predicted]
+
+
+def simulate(trials, unit, resamples=2000):
+    """The share of 95% intervals that hold the true macro-F1, and of tests that find a difference at 5%."""
+    generator = np.random.default_rng(0)
+    truth = metric_of("label", "macro_f1", two_equal_systems(generator, 40_000).sum((0, 1, 2)))
+    covered = alarms = 0
+    for _ in range(trials):
+        counts = two_equal_systems(generator, EXPRESSIONS)
+        counts = counts.sum(2) if unit == "expressions" else counts.reshape(2, -1, 5)
+        first, second = (estimate("label", "macro_f1", own[None], resamples) for own in counts)
+        covered += first.low <= truth <= first.high
+        alarms += difference(first, second).p < 0.05
+    return covered / trials, alarms / trials
+
+
+if __name__ == "__main__":
+    for unit in ("expressions", "rows"):
+        print("resampling {}: coverage {:.1%}, false alarms {:.1%}".format(unit, *simulate(2000, unit)))

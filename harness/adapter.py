@@ -9,6 +9,7 @@ An adapter is a frozen dataclass with a `fit` method. Its fields are its options
 | `presets` | none | `{option: {value: {other options}}}`: defaults that an option's value brings |
 | `defers` | `False` | if true, `THIS+X` takes X's answer only where this one abstains |
 | `variants()` | itself | the adapters that a sweep value such as `layer=all` stands for |
+| `same_as(context)` | `None` | the (name, adapter) that it equals on this task, whose run then serves |
 | `identity(context)` | `{}` | what else decides its predictions, such as a model's revision |
 | `check(training_examples, examples, context)` | accepts | refuses data before any long work |
 | `describe()` | `""` | what the board should say about it |

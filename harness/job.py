@@ -105,6 +105,8 @@ class Job:
             say("Using the run's saved weights")
             return earlier, self.adapter.load(weights, self.context)
         start = time.monotonic()
+        if self.parts and not self.model.parts:  # The adapter is the same as another, whose predictions serve.
+            return self._new_record(self._step(self.train, start)), self.context.parts[0]
         labels = [cast(Label, self.train.gold(example)) for example in self.train.examples]
         fitted = self.adapter.fit(
             Training(self.task.kind, list(self.train.examples), labels, self._dev()), self.context

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import options as adapter_options
 from harness import plugins
-from harness.adapter import Context, kinds
+from harness.adapter import Context, call_optional, kinds
 from harness.errors import UsageError, unknown
 from harness.files import StrPath
 from harness.job import Job
@@ -68,7 +68,9 @@ def plan(
         context = Context(
             seed, device, glossary=task.glossary, one_shot=task.one_shot, smoke_test=limit is not None, sweep=adapters
         )
-        return Job(model, data[task.name], context, [job(part, task, seed, sweep) for part in model.parts], root)
+        twin = call_optional(model.adapter, "same_as", context)
+        parts = [Model(*twin)] if twin else model.parts
+        return Job(model, data[task.name], context, [job(part, task, seed, sweep) for part in parts], root)
 
     return [
         (job(model, task, seed, sweep), chosen[task.name])

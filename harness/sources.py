@@ -83,26 +83,29 @@ class DataFolder:
 
     def _fetch(self, source: Source, path: Path) -> None:
         by_hand = f"Get it from {source.url} and put it at {path}"
-        with whole(path) as draft:
-            if isinstance(source.origin, Source):
-                archive = self.get(source.origin)
-                try:
-                    draft.write_bytes(zipfile.Path(archive, source.path).read_bytes())
-                except (zipfile.BadZipFile, FileNotFoundError):
-                    raise HarnessError(f"{archive} is not a zip that holds {source.path}. Delete it.") from None
-            else:
-                import pooch
-
-                say(f"Downloading {source.path}")
-                try:
-                    pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)(source.url, str(draft), None)
-                except OSError as error:
+        try:
+            with whole(path) as draft:
+                self._obtain(source, draft)
+                if not source.matches(draft):
                     raise HarnessError(
-                        f"{source.path} is needed and could not be downloaded ({type(error).__name__}). "
-                        f"{by_hand}, or set HARNESS_DATA to a folder that has it."
-                    ) from error
-            if not source.matches(draft):
-                raise HarnessError(
-                    f"The download of {source.path} does not have the pinned hash ({source.pin}) and was discarded. "
-                    f"Try again. If it keeps failing, a proxy may be changing it. {by_hand}."
-                )
+                        f"The download of {source.path} does not have the pinned hash ({source.pin}) and was "
+                        f"discarded. Try again. If it keeps failing, a proxy may be changing it. {by_hand}."
+                    )
+        except OSError as error:
+            raise HarnessError(
+                f"{source.path} is needed and could not be downloaded ({type(error).__name__}). "
+                f"{by_hand}, or set HARNESS_DATA to a folder that has it."
+            ) from error
+
+    def _obtain(self, source: Source, draft: Path) -> None:
+        if isinstance(source.origin, str):
+            import pooch
+
+            say(f"Downloading {source.path}")
+            pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)(source.url, str(draft), None)
+            return
+        archive = self.get(source.origin)
+        try:
+            draft.write_bytes(zipfile.Path(archive, source.path).read_bytes())
+        except (zipfile.BadZipFile, FileNotFoundError):
+            raise HarnessError(f"{archive} is not a zip that holds {source.path}. Delete it.") from None

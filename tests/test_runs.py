@@ -142,6 +142,16 @@ def test_three_names_are_unatt_over_a_pair():
         harness.run("capitals+random+majority", "sample")
 
 
+def test_in_a_one_shot_task_the_organisers_baseline_is_mberts_run(tiny, register, capsys):
+    options = {"encoder": tiny(), "rows_per_expression": 1}
+    mbert, official = harness.run(["mbert", "mbert_official"], "sample", options)
+    assert labels(official) == labels(mbert) and official.settings == options
+    assert capsys.readouterr().err.count("steps:") == 1
+    register("task", "sample", replace(plugins.task("sample"), one_shot=False))
+    assert harness.run("mbert_official", "sample", options)[0].path != official.path
+    assert capsys.readouterr().err.count("steps:") == 1
+
+
 def test_options_reach_each_part():
     ((model,),) = parse_models(["unatt+mbert+defbert"], {"defbert.epochs": "3", "epochs": "2", "default": "literal"})
     expected = {"mbert.epochs": 2, "defbert.epochs": 3, "default": "literal"}

@@ -8,7 +8,7 @@ import pytest
 import harness
 from harness import Context, Example, HarnessError, plugins
 from harness.adapters.defbert import DefBERT
-from harness.adapters.mbert import MBERT, OfficialMBERT
+from harness.adapters.mbert import OfficialMBERT
 from harness.task import TaskData
 
 
@@ -95,7 +95,6 @@ def test_the_organisers_baseline_reads_three_sentences_in_zero_shot_only():
     (given,) = OfficialMBERT().inputs(examples, Context(one_shot=False))
     assert (given.text, given.second) == ("Before. A big fish. After.", "")
     assert given.text[slice(*given.spans[0])] == "big fish"
-    assert OfficialMBERT().inputs(examples, Context(one_shot=True)) == MBERT().inputs(examples, Context())
     assert [plugins.task(name).one_shot for name in ("semeval_zeroshot", "semeval_oneshot")] == [False, True]
 
 

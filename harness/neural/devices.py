@@ -62,7 +62,7 @@ def has_bf16(device: torch.device) -> bool:
     """Emulated bf16 is slower than fp32, so only instructions count."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def choose_compute(device: str, precision: str) -> Compute:

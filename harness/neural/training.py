@@ -17,9 +17,12 @@ from harness.progress import say, track
 
 MAX_GRADIENT_NORM = 1.0
 SECONDS_BETWEEN_CHECKPOINTS = 180
+DIVERGED = "Training diverged: the model no longer gives numbers. Lower learning_rate."
 
 
 def as_predictions(logits: Tensor) -> list[Prediction]:
+    if not logits.isfinite().all():
+        raise HarnessError(DIVERGED)
     return [Prediction(LABELS[p < 0.5], p) for p in logits.float().softmax(-1)[:, 0].tolist()]
 
 
@@ -67,7 +70,7 @@ def train(
                 saved = time.monotonic()
             yield step + 1
     if not all(parameter.isfinite().all() for parameter in parameters.values()):
-        raise HarnessError("Training diverged: some weights are no longer numbers. Lower learning_rate.")
+        raise HarnessError(DIVERGED)
 
 
 def _save(file: Path, steps: int, parameters: Mapping[str, nn.Parameter], optimizer: torch.optim.Optimizer) -> None:

@@ -65,9 +65,7 @@ def main(folder):
     for start, count in [(0, 100), (100, 1000)]:
         make_entries(folder, data, range(start, count))
         ours = seconds(*HARNESS, "leaderboard", "--submissions", folder / "submissions", "--out", folder / "board")
-        print(
-            f"leaderboard, {count} entries: {ours:.1f} s, {count * peer / ours:.0f}x one SciPy interval each"
-        )
+        print(f"leaderboard, {count} entries: {ours:.1f} s, {count * peer / ours:.0f}x one SciPy interval each")
 
     torch = seconds(sys.executable, "-c", "import torch", repeats=3)
     print(f"import torch: {torch:.2f} s")

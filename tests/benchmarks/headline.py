@@ -28,7 +28,8 @@ def ours(folder):
     start = time.perf_counter()
     subprocess.run(command, check=True, env=os.environ | {"HARNESS_CACHE": f"{folder}/cache"})
     seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    return seconds, peak * (1 if sys.platform == "darwin" else 1024)
+    print(f"peak memory: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB")
+    return seconds
 
 
 def stock(folder, steps):
@@ -65,12 +66,13 @@ def stock(folder, steps):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=20, help="how many of Trainer's steps to time")
-    steps = parser.parse_args().steps
+    parser.add_argument("--seconds", type=float, help="the command's time, if you have just measured it")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        seconds, peak = ours(folder)
-        step, total = stock(folder, steps)
+        seconds = given.seconds or ours(folder)
+        step, total = stock(folder, given.steps)
     print(runs.processor())
-    print(f"harness:       {seconds / 60:.1f} min, peak memory {peak / 1e9:.2f} GB")
+    print(f"harness:       {seconds / 60:.1f} min")
     print(f"stock Trainer: {step:.1f} s a step, {total} steps, {step * total / 3600:.1f} h")
     print(f"ratio:         {step * total / seconds:.0f}x")
 

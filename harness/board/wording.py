@@ -12,6 +12,7 @@ INTRODUCTION = [
     "Scores are percentages (MRR is a fraction) and means over an entry's seeds. The 95% intervals resample "
     "expressions and seeds. ≈ marks the best entry and those that cannot be told from it: the interval of their "
     "paired difference holds zero. Figures marked as reported are their authors' own and were not recomputed.",
+    "An entry's time is the wall time of its run and its parts, without work that the cache already held.",
 ]
 Table = tuple[str, list[str], list[list[str]]]
 """A title, headers and rows."""

@@ -13,6 +13,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from harness.examples import LABELS
 from harness.reporting.analyses import Rows
 
+FEWEST_ROWS_DRAWN = 5
+"""A smaller group's curve is noise. Its numbers are still in the CSV file."""
+
 Curves = dict[str, list[tuple[int | None, float]]]
 """By name, (layer, value) points. The layer is `None` for a system that has none."""
 
@@ -72,7 +75,7 @@ def _plot(panel: Axes, curves: Curves, metric: str) -> None:
         panel.set_xlabel("layer")
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         panel.grid(alpha=0.3)
-        panel.legend(fontsize="small")
+        panel.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, frameon=False)
         values = panel.yaxis  # type: ignore[assignment]
     values.set_label_text(metric)
     if metric != "mrr":
@@ -103,6 +106,7 @@ def _labels_by_layer(rows: Rows) -> Figure:
 
 
 def _overlap_by_layer(rows: Rows) -> Figure:
+    rows = [row for row in rows if row["rows"] >= FEWEST_ROWS_DRAWN] or rows
     systems = _grouped(rows, "system")
     figure, panels = _panels(len(systems), 2, (6.5, 4))
     for panel, ((system,), own) in zip(panels, systems.items(), strict=True):

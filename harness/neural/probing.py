@@ -36,7 +36,8 @@ class SpanLSTM(nn.Module):
     def forward(self, spans: Sequence[Vectors]) -> Tensor:
         device, lengths = self.output.weight.device, [len(span) for span in spans]
         # Packing the row numbers, and gathering by them, pads no vector.
-        order = pack_sequence(list(torch.arange(sum(lengths)).split(lengths)), enforce_sorted=False).to(device=device)
+        order = pack_sequence(list(torch.arange(sum(lengths)).split(lengths)), enforce_sorted=False)
+        order = order.to(device)  # type: ignore[arg-type]  # torch's annotation lacks this form.
         _, (last, _) = self.lstm(order._replace(data=self.dropout(join(spans, device)[order.data])))
         logits: Tensor = self.output(self.dropout(torch.cat([last[0], last[1]], dim=-1)))
         return logits

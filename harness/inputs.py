@@ -19,8 +19,10 @@ class Input:
     glosses: str = ""
     gloss_tokens: int | None = None
     """The most tokens of glosses to keep, even where there is room for more."""
+    fragment: bool = False
+    """Whether the text is a phrase on its own, to be tokenised as it would be inside a sentence."""
 
     @classmethod
     def alone(cls, id: str, text: str) -> "Input":
-        """A text that is all span."""
-        return cls(id, text, ((0, len(text)),))
+        """A phrase that is all span."""
+        return cls(id, text, ((0, len(text)),), fragment=True)

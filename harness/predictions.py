@@ -87,7 +87,7 @@ def _how_many(count: int, total: int) -> str:
 
 def _whole(text: str) -> str:
     """Spreadsheets, pandas and NumPy write 1 as 1.0, 1,0 or 1.000e+00."""
-    if re.fullmatch(r"\d{1,15}[.,]\d+(e[+-]\d\d)?", text, re.IGNORECASE):
+    if re.fullmatch(r"\d{1,15}([.,]\d+)?(e[+-]?\d{1,2})?", text, re.IGNORECASE):
         number = float(text.replace(",", "."))
         return str(int(number)) if number.is_integer() else text
     return text

@@ -40,7 +40,9 @@ def read(text, data=CODED, split=None):
     order=st.permutations(range(4)),
     columns=st.permutations(["ID", "Language", "Setting", "Label", ""]),
     case=st.sampled_from([str, str.lower, str.upper]),
-    spelling=st.sampled_from([("0", "1"), ("0.0", "1.0"), ("0.000e+00", "1.000e+00"), ("idiomatic", " literal ")]),
+    spelling=st.sampled_from(
+        [("0", "1"), ("0.0", "1.0"), ("0e0", "1E+0"), ("0.000e+00", "1.000e+00"), ("idiomatic", " literal ")]
+    ),
     delimiter=st.sampled_from(",;\t"),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),

@@ -46,6 +46,13 @@ def test_the_control_encodes_the_expression_alone(tiny):
     np.testing.assert_allclose(vectors, stock_vectors(tiny(), "cold feet", 0, 9, 2), atol=1e-5)
 
 
+def test_a_decoder_reads_a_phrase_after_a_start_token_and_a_space(tiny):
+    example = Example("1", "He got cold feet", ((7, 16),), "x", "EN")
+    (vectors,) = probe(tiny("gpt2"), 2, context=False).vectors([example])
+    text = "<|endoftext|> cold feet"
+    np.testing.assert_allclose(vectors[1:], stock_vectors(tiny("gpt2"), text, 14, len(text), 2), atol=1e-4)
+
+
 def test_ranking_is_by_the_cosine_of_mean_vectors(tiny):
     candidates = ["the old train", "gold"]
     (scores,) = probe(tiny(), 3).rank([Example("1", "He got cold feet", ((7, 16),), "x", "EN")], candidates)

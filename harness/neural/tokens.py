@@ -40,6 +40,11 @@ class Tokenizer:
         self._backend.no_padding()
         self._backend.encode_special_tokens = True  # A "[SEP]" in a sentence is text.
         self._single, self._pair = self._template("a"), self._template("a", "a")
+        # Byte-level vocabularies spell a word differently after a space. And in a decoder the first position's vector
+        # is huge whatever its token, so a start token must take that place or it swamps a phrase's mean.
+        self._space = " " * (self._backend.encode(" a").ids != self._backend.encode("a").ids)
+        lacks_start = self._single[0][0] == 0 and stock.bos_token_id is not None
+        self._fragment = [(None, stock.bos_token_id, 0), *self._single] if lacks_start else self._single
 
     def _template(self, *texts: str) -> list[tuple[int | None, int, int]]:
         """Where the encoder's special tokens go: (segment, or None for a special token; its id; its type)."""
@@ -58,12 +63,15 @@ class Tokenizer:
         extras = list({text for given in inputs for text in (given.second, given.glosses)})
         ids = {text: encoding.ids for text, encoding in zip(extras, self._encode(extras), strict=True)}
         cuts = Counter(glosses=0, context=0)
+        texts = [self._space * given.fragment + given.text for given in inputs]
         rows = []
-        for given, encoding in zip(inputs, self._encode([given.text for given in inputs]), strict=True):
+        for given, encoding in zip(inputs, self._encode(texts), strict=True):
             sentence, second, glosses = encoding.ids, ids[given.second], ids[given.glosses]
             offsets = list(enumerate(encoding.offsets))
             spans = [[i for i, (start, end) in offsets if start < last and first < end] for first, last in given.spans]
             template = self._pair if second else self._single
+            if given.fragment:
+                spans, template = [list(range(len(sentence)))], self._fragment
             room = limit - len(second) - sum(segment is None for segment, _, _ in template)
 
             spare = max(0, room - len(sentence) - len(self._separator))

@@ -8,12 +8,16 @@ An adapter is a frozen dataclass with a `fit` method. Its fields are its options
 | `version` | `1` | raise it when the same options give other predictions |
 | `presets` | none | `{option: {value: {other options}}}`: defaults that an option's value brings |
 | `defers` | `False` | if true, `THIS+X` takes X's answer only where this one abstains |
+| `learns` | `True` | false if it needs no training rows |
+| `for_task(profile)` | itself | the adapter with the options that depend on the task filled in |
 | `variants()` | itself | the adapters that a sweep value such as `layer=all` stands for |
 | `same_as(context)` | `None` | the (name, adapter) that it equals on this task, whose run then serves |
 | `identity(context)` | `{}` | what else decides its predictions, such as a model's revision |
 | `check(training_examples, examples, context)` | accepts | refuses data before any long work |
 | `describe()` | `""` | what the board should say about it |
 | `load(folder, context)` | fits again | restores what the fitted object's `save(folder)` wrote |
+
+What `fit` returns may also have `export(folder)`, which writes the model for use without the harness.
 """
 
 from collections.abc import Callable, Sequence
@@ -58,6 +62,14 @@ class Training:
     examples: Sequence[Example]
     labels: Sequence[Label]
     dev: Dev | None
+
+
+@dataclass(frozen=True)
+class TaskProfile:
+    kind: Kind
+    languages: frozenset[str]
+    """Of all its splits."""
+    training_expressions: int
 
 
 @dataclass

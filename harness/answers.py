@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from harness.errors import HarnessError
-from harness.examples import LABELS, Answer, Kind, Prediction, Split
+from harness.examples import LABELS, Answer, Kind, Prediction, Split, label_of
 
 RANKING_LENGTH = 100
 
@@ -37,7 +37,7 @@ def details(kind: Kind, split: Split, output: Any) -> list[dict[str, object]]:
 def _labels(split: Split, output: Sequence[Any]) -> list[Answer]:
     if len(output) != len(split.examples):
         raise HarnessError(f"The model gave {len(output)} labels for {len(split.examples)} examples. Give one each.")
-    labels = [given.label if isinstance(given, Prediction) else given for given in output]
+    labels: list[Answer] = [label_of(given) for given in output]
     for label in labels:
         if label is not None and not (isinstance(label, str) and label in LABELS):
             raise HarnessError(f"The model gave the label {label!r}. Return 'idiomatic', 'literal' or None.")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from harness.adapter import Context, Labels, Training
 from harness.errors import UsageError
-from harness.examples import LABELS, Example, Label
+from harness.examples import LABELS, Example, Label, label_of
 from harness.options import option
 
 
@@ -24,8 +24,8 @@ class FirstAnswer:
 
     def label(self, examples: Sequence[Example]) -> Labels:
         first, second = (part.label(examples) for part in self.context.parts)
-        self.context.note("rows_answered_by_first_part", sum(answer is not None for answer in first))
-        return [a or b for a, b in zip(first, second, strict=True)]
+        self.context.note("rows_answered_by_first_part", sum(label_of(answer) is not None for answer in first))
+        return [a if label_of(a) else b for a, b in zip(first, second, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,4 @@ class AgreedAnswer:
 
     def label(self, examples: Sequence[Example]) -> Labels:
         first, second = (part.label(examples) for part in self.context.parts)
-        return [a if a == b else self.default for a, b in zip(first, second, strict=True)]
+        return [label_of(a) if label_of(a) == label_of(b) else self.default for a, b in zip(first, second, strict=True)]

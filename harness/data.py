@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from harness import plugins
+from harness.adapter import Context
+from harness.errors import HarnessError
 from harness.files import StrPath, cache_folder, data_folder, json_lines, write_new
+from harness.lexicon import open_lexicon, share_without_gloss, word_glosses
 from harness.predictions import format_predictions
+from harness.progress import say
 from harness.sources import DataFolder, Source
 from harness.task import TRAIN, Task, TaskData
 
-RECOMPUTABLE = ("states", "translations")
+RECOMPUTABLE = ("states", "translations", "likelihoods")
 """The cache's folders that cost only time to fill again. Others hold what a service charged or rationed."""
 
 
@@ -67,7 +71,7 @@ def export(task: str, split: str, out: StrPath = "export") -> list[Path]:
     data = TaskData(plugins.task(task))
     if split not in data.task.all_splits:
         data.task.check_split(split)
-    rows, folder = data[split], Path(out) / task
+    rows, folder = data[split], Path(out) / data.task.name
     examples = (asdict(e) | ({"label": rows.gold(e)} if split == TRAIN else {}) for e in rows.examples)
     files = {folder / f"{split}.examples.jsonl": json_lines(examples)}
     if rows.candidates:
@@ -79,21 +83,43 @@ def export(task: str, split: str, out: StrPath = "export") -> list[Path]:
     return list(files)
 
 
-def check(task: str | Sequence[str] = ()) -> list[dict[str, Any]]:
-    """For each split: its rows, those with no span, its expressions, and those that training has too."""
+def check(task: str | Sequence[str] = (), lexicon: str = "auto") -> list[dict[str, Any]]:
+    """For each split: its rows, those with no span, the expressions that it shares, and its words that have a gloss."""
     rows = []
     for data in map(TaskData, _tasks(task)):
-        expressions = {name: {e.expression for e in data[name].examples} for name in data.task.all_splits}
-        rows += [
-            {
-                "task": data.task.name,
-                "split": name,
-                "rows": len(data[name].examples),
-                "unplaced": sum(not example.spans for example in data[name].examples),
-                "expressions": len(own),
-                "in_training": len(own & expressions.get(TRAIN, set())),
-                "languages": sorted({example.language for example in data[name].examples}),
-            }
-            for name, own in expressions.items()
-        ]
+        splits = {name: data[name].examples for name in data.task.all_splits if data[name].examples}
+        expressions = {name: {e.expression.casefold() for e in examples} for name, examples in splits.items()}
+        glossed = _gloss_coverage(data, lexicon) if data.task.kind == "label" else {}
+        for name, own in expressions.items():
+            unplaced = [example for example in splits[name] if not example.spans]
+            shared = {other: len(own & theirs) for other, theirs in expressions.items() if other != name}
+            rows.append(
+                {
+                    "task": data.task.name,
+                    "split": name,
+                    "rows": len(splits[name]),
+                    "unplaced": len(unplaced),
+                    "expressions": len(own),
+                    "in_training": len(own & expressions.get(TRAIN, set())),
+                    "languages": sorted({example.language for example in splits[name]}),
+                    "shared_with": {other: count for other, count in shared.items() if count},
+                    "gloss_coverage": glossed.get(name, {}),
+                    "unplaced_examples": unplaced,
+                }
+            )
     return rows
+
+
+def _gloss_coverage(data: TaskData, lexicon: str) -> dict[str, dict[str, float]]:
+    """By split and language, the share of the expressions' distinct words that have a gloss."""
+    try:
+        opened = open_lexicon(lexicon, Context(glossary=data.task.glossary))
+    except HarnessError as error:
+        if lexicon != "auto" or data.task.glossary:
+            raise
+        say(f"Gloss coverage is left out: {error}")
+        return {}
+    bare = {
+        name: share_without_gloss(word_glosses(opened, data[name].examples, False, 0)) for name in data.task.all_splits
+    }
+    return {name: {language: round(1 - share, 4) for language, share in own.items()} for name, own in bare.items()}

@@ -24,3 +24,10 @@ def some(items: Iterable[object], most: int = 5) -> str:
     """The first few items, for a message."""
     texts = [str(item)[:40] for item in items]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def explain(error: BaseException) -> str:
+    """Any error, in a line."""
+    if isinstance(error, OSError):
+        return f"{error}. Check the path, its permissions and the free disk space."
+    return str(error) if isinstance(error, HarnessError) else f"{type(error).__name__}: {error}"

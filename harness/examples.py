@@ -13,6 +13,7 @@ Label = Literal["idiomatic", "literal"]
 IDIOMATIC: Final = "idiomatic"
 LITERAL: Final = "literal"
 LABELS: Final[tuple[Label, Label]] = (IDIOMATIC, LITERAL)
+UNKNOWN_LANGUAGE: Final = "UND"
 
 Span = tuple[int, int]
 Answer = str | tuple[str, ...] | None
@@ -54,6 +55,10 @@ class Prediction:
     label: Label | None
     probability: float | None = None
     evidence: Mapping[str, object] | None = None
+
+
+def label_of(given: Label | Prediction | None) -> Label | None:
+    return given.label if isinstance(given, Prediction) else given
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,13 @@ def whole(path: Path, replace_folder: bool = True) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def remove_drafts(folder: Path) -> None:
+    """Remove what a killed process had half written. Call it only with the folder's lock."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 32}*"):
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.unlink(missing_ok=True)
+
+
 def write_text(path: Path, text: str) -> None:
     with whole(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,9 +13,11 @@ from typing import Any, cast
 from harness import options, runs
 from harness.adapter import Context, Dev, Labels, Training, call_optional
 from harness.answers import ask, details, to_answers
+from harness.errors import HarnessError
 from harness.examples import Example, Label, Split
-from harness.files import digest, json_lines, locked, whole, write_json, write_text
+from harness.files import digest, json_lines, locked, remove_drafts, whole, write_json, write_text
 from harness.metrics import score_answers
+from harness.model_files import code_hash
 from harness.models import Model
 from harness.predictions import format_predictions, read_predictions
 from harness.progress import say
@@ -44,26 +46,35 @@ class Job:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        return dict(call_optional(self.adapter, "identity", self.context, default={}))
+        own, code = call_optional(self.adapter, "identity", self.context, default={}), code_hash(type(self.adapter))
+        return dict(own) | ({"code": code} if code else {})
 
     @cached_property
     def id(self) -> str:
+        return self.id_with(self.identity)
+
+    def id_with(self, identity: dict[str, Any]) -> str:
         """Covers all that decides the fitted model. Each predicted split has its own digest in the record."""
         return digest(
             {
                 "task": [self.task.name, self.task.version, self.data.limit],
                 "data": [self.train.content_digest, self.has_dev and self.data[DEV].content_digest],
-                "model": [self.model.name, getattr(self.adapter, "version", 1), self.identity],
+                "model": [self.model.name, getattr(self.adapter, "version", 1), identity],
                 "options": options.identifying(self.adapter),
                 "seed": self.context.seed,
                 "parts": [part.id for part in self.parts],
             }
         )
 
-    def lacking(self, folder: Path, splits: Sequence[str]) -> list[str]:
-        """The splits for which `folder` has no predictions of this very run on today's data."""
+    def walk(self) -> Iterator["Job"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def lacking(self, folder: Path, splits: Sequence[str], id: str | None = None) -> list[str]:
+        """The splits for which `folder` has no predictions of this very run (or of run `id`) on today's data."""
         record = runs.read_record(folder) if (folder / runs.RECORD).exists() else None
-        done = record["splits"] if record and record["id"] == self.id else {}
+        done = record["splits"] if record and record["id"] == (id or self.id) else {}
         return [
             name
             for name in splits
@@ -76,6 +87,15 @@ class Job:
         return [name for name in self.task.splits if name in splits or (name == DEV and self.has_dev)]
 
     def check(self, splits: Sequence[str]) -> None:
+        if (
+            self.task.kind == "label"
+            and not (self.train.examples or self.parts)
+            and getattr(self.adapter, "learns", True)
+        ):
+            raise HarnessError(
+                f"{self.task.name} has no training rows, and {self.model.name} learns from them. Add a train split, "
+                "or use a model that needs none: llm, capitals, or an adapter with `learns = False`."
+            )
         examples = [example for name in splits for example in self.data[name].examples]
         call_optional(self.adapter, "check", list(self.train.examples), examples, self.context)
 
@@ -84,14 +104,17 @@ class Job:
         with locked(self.path):
             if not (lacking := self.lacking(self.path, splits)):
                 return
-            self.context.parts = [self._stored(folder, self.splits_of_parts(splits)) for folder in part_folders]
+            remove_drafts(self.path)
+            self.context.parts = [self.stored(folder, self.splits_of_parts(splits)) for folder in part_folders]
             record, fitted = self._fitted()
+            if self.context.checkpoints:
+                shutil.rmtree(self.context.checkpoints, ignore_errors=True)
             self._credit_parts(record, [runs.read_record(folder) for folder in part_folders])
             for name in lacking:
                 record["splits"][name] = self._predict(fitted, name)
                 self._write(record)
 
-    def _stored(self, folder: Path, splits: Sequence[str]) -> Stored:
+    def stored(self, folder: Path, splits: Sequence[str]) -> Stored:
         stored = Stored()
         for name in splits:
             _, answers = read_predictions(folder / self.task.file_name(name), self.data, name)
@@ -107,10 +130,7 @@ class Job:
         start = time.monotonic()
         if self.parts and not self.model.parts:  # The adapter is the same as another, whose predictions serve.
             return self._new_record(self._step(self.train, start)), self.context.parts[0]
-        labels = [cast(Label, self.train.gold(example)) for example in self.train.examples]
-        fitted = self.adapter.fit(
-            Training(self.task.kind, list(self.train.examples), labels, self._dev()), self.context
-        )
+        fitted = self.adapter.fit(self.training(), self.context)
         record = self._new_record(self._step(self.train, start))
         if earlier:
             record |= {"splits": earlier["splits"], "sources": earlier["sources"]}
@@ -119,9 +139,11 @@ class Job:
                 draft.mkdir()
                 fitted.save(draft)
             self._write(record)
-        if self.context.checkpoints:
-            shutil.rmtree(self.context.checkpoints, ignore_errors=True)
         return record, fitted
+
+    def training(self) -> Training:
+        labels = [cast(Label, self.train.gold(example)) for example in self.train.examples]
+        return Training(self.task.kind, list(self.train.examples), labels, self._dev())
 
     def _dev(self) -> Dev | None:
         if not self.has_dev:
@@ -129,7 +151,7 @@ class Job:
         dev, kind, metric, seed = self.data[DEV], self.task.kind, self.task.metric, self.context.seed
 
         def score(output: Any) -> float:
-            return score_answers(kind, dev, to_answers(kind, dev, output, seed))[metric]
+            return score_answers(kind, dev, to_answers(kind, dev, output, seed), metric)[metric]
 
         return Dev(list(dev.examples), list(dev.candidates.values()), score)
 
@@ -166,7 +188,8 @@ class Job:
             "model": self.model.name,
             "description": " ".join(dict.fromkeys(filter(None, descriptions))),
             "options": self.model.options(),
-            "settings": self.model.options(options.changed),
+            "settings": self.model.settings(),
+            "arguments": {"model": self.model.given or self.model.name, "task": self.task.location or self.task.name},
             "identity": self.identity,
             "seed": self.context.seed,
             "limit": self.data.limit,

@@ -1,8 +1,8 @@
 """What a lexicon offers, and how an option's value opens one."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +10,7 @@ from harness import plugins
 from harness.adapter import Context
 from harness.errors import HarnessError
 from harness.examples import Example
+from harness.lemmas import UNSPACED, lemma
 from harness.progress import track
 from harness.spans import words
 
@@ -31,16 +32,17 @@ LexiconFactory = Callable[[Context], Lexicon]
 Glosses = dict[tuple[str, str], list[str]]
 """By word and language, commonest sense first."""
 
-LEXICON_HELP = "omw, babelnet, omw+babelnet or a glossary file; auto: the task's glossary, or else omw"
+LEXICON_HELP = "omw, babelnet, omw+babelnet, a glossary or a wordnet file; auto: the task's own, or else omw"
 
 # Hauer et al. (section 4.1) look up Galician as Portuguese. Looking it up as both covers more of it.
 RELATED = {"GL": ("GL", "PT")}
 
 
 def open_lexicon(name: str, context: Context) -> Lexicon:
-    """A registered lexicon, a glossary file, or several joined by `+`. `auto` is the task's glossary, or else OMW."""
+    """A registered lexicon, a file, or several joined by `+`. `auto` is the task's own, or else OMW."""
     from harness.lexicons.glossary import Glossary
     from harness.lexicons.union import Union
+    from harness.lexicons.wordnet_file import WordnetFile, is_wordnet_file
 
     if name == "auto":
         name = str(context.glossary or "omw")
@@ -49,27 +51,28 @@ def open_lexicon(name: str, context: Context) -> Lexicon:
         lexicon: Lexicon = registered[name](context)
         return lexicon
     if (path := Path(name).expanduser()).is_file():
-        return Glossary(path)
+        return WordnetFile(path, context) if is_wordnet_file(path) else Glossary(path)
     if "+" in name:
         return Union([open_lexicon(part, context) for part in name.split("+")])
     raise HarnessError(f"There is no lexicon or file {name}. Give {', '.join(registered)} or a glossary's path.")
 
 
-@cache
-def _lemma(word: str, language: str) -> str:
-    import simplemma
-
-    try:
-        return simplemma.lemmatize(word, language.lower()).lower()
-    except ValueError:  # A language that simplemma lacks.
-        return word
-
-
 def senses(lexicon: Lexicon, word: str, language: str) -> list[str]:
     """The synsets of a word as written and of its lemma: the lemmatiser turns some nouns into verbs."""
     word = word.lower()
-    lookups = [(form, each) for each in RELATED.get(language, (language,)) for form in (word, _lemma(word, each))]
-    return list(dict.fromkeys(synset for lookup in dict.fromkeys(lookups) for synset in lexicon.synsets(*lookup)))
+    lookups = [(form, each) for each in RELATED.get(language, (language,)) for form in (word, lemma(word, each))]
+    found = [synset for lookup in dict.fromkeys(lookups) for synset in lexicon.synsets(*lookup)]
+    if not found and UNSPACED.search(word):
+        found = list(filter(None, chain(*zip_longest(*_senses_of_pieces(lexicon, word, language)))))
+    return list(dict.fromkeys(found))
+
+
+def _senses_of_pieces(lexicon: Lexicon, text: str, language: str) -> Iterator[Sequence[str]]:
+    """Where no spaces mark the words, they are the longest pieces that the lexicon has, from the left."""
+    while text:
+        size = next((n for n in range(len(text), 1, -1) if lexicon.synsets(text[:n], language)), 1)
+        yield lexicon.synsets(text[:size], language)
+        text = text[size:]
 
 
 def word_glosses(lexicon: Lexicon, examples: Sequence[Example], in_source_language: bool, most: int | None) -> Glosses:

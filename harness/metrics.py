@@ -10,7 +10,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.errors import unknown
 from harness.examples import LABELS, Answer, Example, Kind, Split
+from harness.outside_metrics import OutsideMetric
 
 Counts = NDArray[np.float64]
 Scores = dict[str, float]
@@ -100,24 +102,36 @@ _METRICS: dict[Kind, dict[str, Callable[[Counts], Counts]]] = {
 }
 
 
+def find_metric(kind: Kind, name: str) -> str:
+    """A built-in metric, or else the `evaluate` module of that name, which is loaded on use."""
+    if name in _METRICS[kind] and not isinstance(name, OutsideMetric):
+        return name
+    if kind == "rank":
+        raise unknown("ranking metric", name, _METRICS[kind])
+    return name if isinstance(name, OutsideMetric) else OutsideMetric(name)
+
+
 def metric_of(kind: Kind, metric: str, counts: Counts) -> Counts:
     """A metric of summed counts. Leading axes are kept, so many groups or resamples are scored at once."""
-    return _METRICS[kind][metric](counts)
+    return metric(counts) if isinstance(metric, OutsideMetric) else _METRICS[kind][metric](counts)
 
 
-def score_counts(kind: Kind, split: Split, counts: Counts) -> Scores:
+def score_counts(kind: Kind, split: Split, counts: Counts, headline: str | None = None) -> Scores:
     """The metrics over all rows and, where there are several languages, the main ones for each as `METRIC/LANGUAGE`."""
     total = counts.sum(0)
     scores = {name: float(function(total)) for name, function in _METRICS[kind].items()}
+    if isinstance(headline, OutsideMetric):
+        scores = scores | {str(headline): float(headline(total))}
+    sliced = dict.fromkeys(filter(None, [headline if isinstance(headline, OutsideMetric) else None, *SLICED]))
     languages = [language for language, _ in split.expressions]
     for language in dict.fromkeys(languages) if len(set(languages)) > 1 else ():
         total = counts[[own == language for own in languages]].sum(0)
-        scores |= {f"{name}/{language}": float(metric_of(kind, name, total)) for name in SLICED if name in scores}
+        scores |= {f"{name}/{language}": float(metric_of(kind, name, total)) for name in sliced if name in scores}
     return scores
 
 
-def score_answers(kind: Kind, split: Split, answers: Mapping[str, Answer]) -> Scores:
-    return score_counts(kind, split, tally(kind, split, answers))
+def score_answers(kind: Kind, split: Split, answers: Mapping[str, Answer], headline: str | None = None) -> Scores:
+    return score_counts(kind, split, tally(kind, split, answers), headline)
 
 
 def show(metric: str, value: float) -> str:

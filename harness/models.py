@@ -2,13 +2,15 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from harness import options, plugins
-from harness.adapter import call_optional, kinds
+from harness.adapter import TaskProfile, call_optional, kinds
 from harness.combinations import Agreement, Fallback
 from harness.errors import UsageError, unknown
+from harness.model_files import is_model_file, load_model_file
 
 
 @dataclass(frozen=True)
@@ -16,18 +18,34 @@ class Model:
     name: str
     adapter: Any
     parts: tuple["Model", ...] = ()
+    given: str = ""
+    """As `--model` took it, which for a file is its path."""
+    asked: Any = None
+    """The adapter before `for_task`."""
 
     def walk(self) -> Iterator["Model"]:
         yield self
         for part in self.parts:
             yield from part.walk()
 
-    def options(self, select: Callable[[Any], dict[str, Any]] = options.values) -> dict[str, Any]:
+    def for_task(self, profile: Callable[[], TaskProfile]) -> "Model":
+        """With the options that depend on the task filled in."""
+        own = self.adapter.for_task(profile()) if hasattr(self.adapter, "for_task") else self.adapter
+        return replace(self, adapter=own, asked=self.adapter, parts=tuple(p.for_task(profile) for p in self.parts))
+
+    def options(self) -> dict[str, Any]:
         """The options of the whole tree, keyed as `--set` takes them."""
+        return self._keyed(lambda node: options.values(node.adapter))
+
+    def settings(self) -> dict[str, Any]:
+        """The options that were set to other than their defaults."""
+        return self._keyed(lambda node: options.changed(node.asked or node.adapter))
+
+    def _keyed(self, select: Callable[["Model"], dict[str, Any]]) -> dict[str, Any]:
         return {
             f"{node.name}.{key}" if self.parts and not node.parts else key: value
             for node in self.walk()
-            for key, value in select(node.adapter).items()
+            for key, value in select(node).items()
         }
 
 
@@ -40,33 +58,44 @@ def parse_models(names: Sequence[str], settings: Mapping[str, object]) -> list[l
     return [_sweep(name, settings) for name in dict.fromkeys(names)]
 
 
-def _node(name: str) -> tuple[type, list[str]]:
-    """The adapter class at the root of a name, and the names of its parts."""
-    first, plus, rest = name.partition("+")
-    cls = plugins.find("model", first)
-    if not plus:
-        return cls, []
-    for part in name.split("+"):
-        if "label" not in kinds(plugins.find("model", part)):
-            raise UsageError(f"{part} does not label, so it cannot be joined with '+'.")
-    if getattr(cls, "defers", False):
-        return Fallback, [first, rest]
+def _find(given: str) -> tuple[str, type]:
+    """A single model's name and class."""
+    if not is_model_file(given):
+        return given, plugins.find("model", given)
+    name, cls = load_model_file(given)
+    if name in plugins.registered("model"):
+        raise UsageError(f"An installed model is already named {name}. Rename {given}, or use --model {name}.")
+    return name, cls
+
+
+def _node(given: str) -> tuple[str, type, list[str]]:
+    """The name, the adapter class at its root, and its parts as they were given."""
+    first, plus, rest = given.partition("+")
+    if not plus or (is_model_file(given) and Path(given).is_file()):
+        return *_find(given), []
+    members = [_find(part) for part in given.split("+")]
+    for name, cls in members:
+        if "label" not in kinds(cls):
+            raise UsageError(f"{name} does not label, so it cannot be joined with '+'.")
+    name = "+".join(name for name, _ in members)
+    if getattr(members[0][1], "defers", False):
+        return name, Fallback, [first, rest]
     if "+" in rest:
         raise UsageError(f"{name} joins more than two models. Write X+Y, unatt+X or unatt+X+Y.")
-    return Agreement, [first, rest]
+    return name, Agreement, [first, rest]
 
 
-def _keys(name: str) -> list[str]:
-    cls, parts = _node(name)
+def _keys(given: str) -> list[str]:
+    name, cls, parts = _node(given)
     own = list(options.fields(cls))
     return own + ([key for part in parts for key in _keys(part)] if parts else [f"{name}.{key}" for key in own])
 
 
-def _sweep(name: str, settings: Mapping[str, object]) -> list[Model]:
-    cls, parts = _node(name)
+def _sweep(given: str, settings: Mapping[str, object]) -> list[Model]:
+    name, cls, parts = _node(given)
     # The key that names its part comes second, so it wins.
     own = {key: settings[form] for key in options.fields(cls) for form in (key, f"{name}.{key}") if form in settings}
     built: list[Any] = options.build(cls, own)
     adapters = [variant for adapter in built for variant in call_optional(adapter, "variants", default=[adapter])]
     below = list(itertools.product(*(_sweep(part, settings) for part in parts)))
-    return [Model(name, adapter, chosen) for adapter in adapters for chosen in below]
+    return [Model(name, adapter, chosen, given) for adapter in adapters for chosen in below]

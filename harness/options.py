@@ -77,6 +77,12 @@ def as_text(value: object) -> str:
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
+def as_texts(value: object) -> list[str]:
+    """A value, or each of a list of them, as `--set` takes it."""
+    listed = value if isinstance(value, list | tuple | range) else [value]
+    return [os.fspath(item) if isinstance(item, os.PathLike) else as_text(item) for item in listed]
+
+
 def _preset(cls: type, chosen: Mapping[str, Any]) -> dict[str, Any]:
     presets = getattr(cls, "presets", {})
     return {k: v for key in presets for k, v in presets[key].get(chosen.get(key), {}).items()}
@@ -90,10 +96,9 @@ def _members(hint: Any) -> list[Any]:
 
 
 def _listed(hint: Any, value: object) -> list[str]:
-    if isinstance(value, list | tuple | range):
-        return [as_text(item) for item in value]
-    text = os.fspath(value) if isinstance(value, os.PathLike) else as_text(value)
-    return [text] if str in _members(hint) else [item.strip() for item in text.split(",")]
+    texts = as_texts(value)
+    items = texts if str in _members(hint) else [item.strip() for text in texts for item in text.split(",")]
+    return list(dict.fromkeys(items))
 
 
 def _parse(field: dataclasses.Field[Any], hint: Any, text: str) -> object:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from harness.errors import HarnessError, unknown
+from harness.errors import HarnessError, UsageError, unknown
+from harness.model_files import code_hash
 from harness.progress import say
 from harness.task import Task
 
@@ -65,6 +66,8 @@ def _offers(plugin: object) -> list[tuple[str, str, Any]]:
             raise ValueError(f"the {what} name {name!r} may have only letters, digits, '_', '-' and '.'")
         if what == "model" and not (dataclasses.is_dataclass(thing) and hasattr(thing, "fit")):
             raise TypeError(f"the model {name} is not a dataclass with a fit method")
+        if what == "model":
+            code_hash(thing)  # Now, while the file is what was imported.
     return offers
 
 
@@ -101,11 +104,24 @@ def find(what: str, name: str) -> Any:
 
 
 def task(name: str) -> Task:
-    found: Task = find("task", name)
-    return found
+    """An installed task, or else a user's own data."""
+    from harness.own_data import locate_data, own_task
+
+    name = str(name)
+    if name in registered("task") or not (location := locate_data(name)):
+        found: Task = find("task", name)
+        return found
+    own = own_task(location)
+    if own.name in registered("task"):
+        raise UsageError(f"An installed task is already named {own.name}. Rename {location}, or set name in task.toml.")
+    return own
 
 
 def tasks(patterns: Iterable[str]) -> list[Task]:
     """The tasks that these names or globs match, each once."""
     names = [name for pattern in patterns for name in fnmatch.filter(registered("task"), pattern) or [pattern]]
-    return [task(name) for name in dict.fromkeys(names)]
+    found: dict[str, Task] = {}
+    for each in map(task, dict.fromkeys(names)):
+        if found.setdefault(each.name, each) is not each:
+            raise UsageError(f"Two of the tasks are named {each.name}. Rename one, or set name in its task.toml.")
+    return list(found.values())

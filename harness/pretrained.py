@@ -13,6 +13,8 @@ from harness.options import option
 
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 ENCODER_HELP = "a Hub name, NAME@REVISION, or a folder"
+Precision = Literal["auto", "fp32", "bf16", "fp16"]
+PRECISION_HELP = "auto: the fastest that the hardware has"
 _SETTINGS = ["*.json", "*.txt", "*.model", "*.spm"]
 _SAFE_WEIGHTS, _PICKLED_WEIGHTS = "*.safetensors", "pytorch_model*.bin"
 
@@ -87,10 +89,16 @@ def download(name: str, patterns: tuple[str, ...]) -> Path:
         ) from error
 
 
+def model_identity(pretrained: Pretrained, device: str, precision: str) -> dict[str, object]:
+    from harness.neural.devices import choose_compute
+
+    return {"revision": pretrained.revision, **choose_compute(device, precision).identity}
+
+
 @dataclass(frozen=True)
 class EncoderOptions:
     encoder: str = option(MULTILINGUAL_BERT, ENCODER_HELP, identity=False)
-    precision: Literal["auto", "fp32", "bf16"] = option("auto", "auto: bf16 if the hardware has it", identity=False)
+    precision: Precision = option("auto", PRECISION_HELP, identity=False)
     allow_pickle: bool = option(False, "load pickled weights if there are no safetensors", identity=False)
 
     @property
@@ -98,8 +106,4 @@ class EncoderOptions:
         return locate(self.encoder, self.allow_pickle)
 
     def identity(self, context: Context) -> dict[str, object]:
-        revision = self.pretrained.revision
-
-        from harness.neural.devices import choose_compute
-
-        return {"revision": revision, **choose_compute(context.device, self.precision).identity}
+        return model_identity(self.pretrained, context.device, self.precision)

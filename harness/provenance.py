@@ -26,7 +26,12 @@ def provenance(
         own = {source.path for source in task.sources}
         outside += [path.partition("/")[0] for path in record["sources"] if path not in own]
         for key, value in record["options"].items():
-            if (what := key.rpartition(".")[2]) in RESOURCES and value != "auto":
+            if (
+                key.rpartition(".")[2] == "model"
+                and (server := key.removesuffix("model") + "base_url") in record["options"]
+            ):
+                (hosted if record["options"][server] else outside).append(str(value))
+            elif (what := key.rpartition(".")[2]) in RESOURCES and value != "auto":
                 for name in str(value).split("+"):
                     (hosted if getattr(plugins.registered(what).get(name), "hosted", False) else outside).append(name)
     return {

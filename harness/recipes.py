@@ -20,12 +20,9 @@ PAPER = {
 
 
 @dataclass(frozen=True)
-class Recipe(EncoderOptions):
+class Tuning(EncoderOptions):
     """The defaults were chosen on dev for time to quality; see docs/training.md."""
 
-    presets: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {"recipe": {"paper": PAPER}}
-
-    recipe: Literal["fast", "paper"] = option("fast", "paper: the options below default to the paper's", identity=False)
     epochs: int = option(1, "passes over the training rows", least=1)
     trained_layers: int | Literal["all"] = option(4, "how many top layers train; all: the embeddings too", least=1)
     learning_rate: float = option(1e-4, "Adam's, at its peak; it falls linearly to zero", least=0)
@@ -38,10 +35,22 @@ class Recipe(EncoderOptions):
     def describe(self) -> str:
         layers = "all layers" if self.trained_layers == "all" else f"the top {self.trained_layers} layers"
         repeats = f", rare expressions repeated to {self.rows_per_expression} rows" * (self.rows_per_expression > 1)
-        own = (
+        return (
             f"Fine-tunes {layers} for {self.epochs} epoch{'s' * (self.epochs > 1)} at {self.learning_rate:g}, "
             f"on up to {self.max_tokens} tokens{repeats}"
         )
+
+
+@dataclass(frozen=True)
+class Recipe(Tuning):
+    """For the systems of Hauer et al., whose own recipe is a preset."""
+
+    presets: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {"recipe": {"paper": PAPER}}
+
+    recipe: Literal["fast", "paper"] = option("fast", "paper: the options above default to the paper's", identity=False)
+
+    def describe(self) -> str:
+        own = super().describe()
         if all(getattr(self, key) == value for key, value in PAPER.items()):
             return f"{own}: the paper's recipe."
         return f"{own} (the paper: all layers, 20 epochs at 2e-05, 256 tokens, no repeats)."

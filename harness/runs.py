@@ -63,8 +63,13 @@ def seconds(record: Record) -> float:
     return round(float(sum(step["seconds"] for step in steps)), 1)
 
 
+def argument(record: Record, flag: str) -> str:
+    """What `--model` or `--task` takes to find this run's again."""
+    return str(record.get("arguments", record)[flag])
+
+
 def command(record: Record, seeds: Sequence[int]) -> str:
-    words = ["harness", "run", "--model", record["model"], "--task", record["task"]]
+    words = ["harness", "run", "--model", argument(record, "model"), "--task", argument(record, "task")]
     for key, value in record["settings"].items():
         words += ["--set", f"{key}={as_text(value)}"]
     if list(seeds) != [0]:

@@ -21,16 +21,20 @@ def current_format(name: str) -> int:
 
 def read_checked(path: Path, name: str) -> dict[str, Any]:
     """A JSON file that follows the schema of that name."""
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-
     try:
         value = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise HarnessError(f"{path} is not valid JSON: {error}. Restore it, or make the {name} again.") from None
     if isinstance(value, dict) and isinstance(value.get("format"), int) and value["format"] > current_format(name):
         raise HarnessError(f"{path} has format {value['format']}, from a later release. Upgrade idiom-harness.")
-    if problem := best_match(Draft202012Validator(schema(name)).iter_errors(value)):
-        raise HarnessError(f"{path} is not a valid {name}: at {problem.json_path}, {problem.message[:200]}.")
+    check(value, name, path)
     checked: dict[str, Any] = value
     return checked
+
+
+def check(value: Any, name: str, path: Path) -> None:
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    if problem := best_match(Draft202012Validator(schema(name)).iter_errors(value)):
+        raise HarnessError(f"{path} is not a valid {name}: at {problem.json_path}, {problem.message[:200]}.")

@@ -51,7 +51,7 @@ def score(file: StrPath, task: str, split: str | None = None) -> Score:
             f"Score predictions for {data.task.ranked}."
         )
     warn_if_swapped(file, data, split, answers)
-    return Score(task, {split: score_answers(data.task.kind, data[split], answers)})
+    return Score(task, {split: score_answers(data.task.kind, data[split], answers, data.task.metric)})
 
 
 def warn_if_swapped(file: StrPath, data: TaskData, split: str, answers: Mapping[str, Answer]) -> None:
@@ -72,5 +72,5 @@ def score_folder(folder: Path, data: TaskData, splits: list[str]) -> dict[str, S
     for split in splits:
         _, answers = read_predictions(folder / data.task.file_name(split), data, split)
         if data[split].answers is not None:
-            scores[split] = score_answers(data.task.kind, data[split], answers)
+            scores[split] = score_answers(data.task.kind, data[split], answers, data.task.metric)
     return scores

@@ -1,4 +1,4 @@
-"""Calling a JSON service whose key goes in the URL, without that key reaching a message, a log or a traceback."""
+"""Calling a JSON service without its key reaching a message, a log or a traceback."""
 
 import gzip
 import json
@@ -27,9 +27,13 @@ class Service:
     """The environment has the key as `VARIABLE_KEY`, and may have another address as `VARIABLE_URL`."""
     how_to_get_a_key: str
     on_refusal: str
+    bearer: bool = False
+    """Whether the key is optional and goes in a header. Then the address is always `url`."""
+    patience: int = 1
+    """How many times the usual time-out a reply may take."""
 
     def key(self) -> str:
-        if key := os.environ.get(f"{self.variable}_KEY", "").strip():
+        if (key := os.environ.get(f"{self.variable}_KEY", "").strip()) or self.bearer:
             return key
         raise HarnessError(f"{self.name} needs a key in {self.variable}_KEY. {self.how_to_get_a_key}")
 
@@ -40,7 +44,7 @@ class Service:
             if status == 200 and not self._complaint(reply):
                 return reply
             complaint = self._complaint(reply) or "no reason given"
-            passing = status in (429, 500, 502, 503) or (status == 403 and "rate limit" in complaint.lower())
+            passing = status in (429, 500, 502, 503, 504) or (status == 403 and "rate limit" in complaint.lower())
             if not passing or wait is None:
                 break
             say(f"{self.name} is busy (HTTP {status}). Trying again in {wait:.0f} s.")
@@ -57,14 +61,17 @@ class Service:
         from urllib.error import HTTPError
         from urllib.request import Request, urlopen
 
-        base = os.environ.get(f"{self.variable}_URL") or self.url
+        base = self.url if self.bearer else os.environ.get(f"{self.variable}_URL") or self.url
         headers = {"Accept-Encoding": "gzip", "Content-Type": "application/json"}
         data = None if body is None else json.dumps(body).encode()
         failure = ""
         try:
-            request = Request(f"{base}{path}?{urlencode({**query, 'key': self.key()}, doseq=True)}", data, headers)
+            in_url = "" if self.bearer else f"?{urlencode({**query, 'key': self.key()}, doseq=True)}"
+            request = Request(f"{base}{path}{in_url}", data, headers)
+            if self.bearer and self.key():
+                request.add_unredirected_header("Authorization", f"Bearer {self.key()}")
             try:
-                response = urlopen(request, timeout=TIMEOUT_SECONDS)
+                response = urlopen(request, timeout=TIMEOUT_SECONDS * self.patience)
             except HTTPError as refusal:
                 response = refusal
             with response:
@@ -84,5 +91,9 @@ class Service:
     def _complaint(self, reply: Any) -> str:
         """The service's own words, which may quote the key."""
         error = reply.get("error", reply) if isinstance(reply, dict) else None
-        message = str(error.get("message", "")) if isinstance(error, dict) else ""
-        return " ".join(message.replace(self.key(), "KEY").replace(quote_plus(self.key()), "KEY").split())[:200]
+        message = (
+            str(error.get("message") or error.get("detail") or "") if isinstance(error, dict) else str(error or "")
+        )
+        if self.key():
+            message = message.replace(self.key(), "KEY").replace(quote_plus(self.key()), "KEY")
+        return " ".join(message.split())[:200]

@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 from harness.examples import Span
+from harness.lemmas import UNSPACED
+from harness.scattered import find_characters, find_words
 
 _JOINT = r"[\s\-\u2010-\u2015]+"
 
@@ -29,15 +31,18 @@ def _unaccented(text: str) -> str:
     return text if text.isascii() else "".join(unicodedata.normalize("NFD", character)[0] for character in text)
 
 
-def find_spans(sentence: str, expression: str) -> tuple[Span, ...]:
+def find_spans(sentence: str, expression: str, language: str | None = None) -> tuple[Span, ...]:
     """The first place that has the expression, or failing that its closest inflection. Empty if there is none.
 
     Letter case is ignored, and a hyphen matches a space: `efeito especial` is found in `Efeitos-especiais`.
-    Accents are ignored as a last resort.
+    Failing that, accents are ignored; and then, given a language, the words may stand apart, in any order and form.
     """
-    if words(expression):
-        for spell in (str, _unaccented):
-            for slack in (None, 0, 1, 2):
-                if match := _pattern(spell(expression), slack).search(spell(sentence)):
-                    return (match.span(),)
-    return ()
+    if not words(expression):
+        return ()
+    if UNSPACED.search(expression):
+        return find_characters(sentence, expression)
+    for spell in (str, _unaccented):
+        for slack in (None, 0, 1, 2):
+            if match := _pattern(spell(expression), slack).search(spell(sentence)):
+                return (match.span(),)
+    return find_words(sentence, expression, language.upper()) if language else ()

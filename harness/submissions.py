@@ -88,9 +88,9 @@ def submit(
 def _from_runs(folders: Sequence[Path], task: str | None, split: str | None) -> tuple[TaskData, list[_Seed]]:
     records = [runs.read_record(folder) for folder in folders]
     first = records[0]
-    if task not in (None, first["task"]):
-        raise UsageError(f"{folders[0]} is a run on {first['task']}, not on {task}. Leave out --task.")
-    data = TaskData(plugins.task(first["task"]))
+    data = TaskData(plugins.task(task or runs.argument(first, "task")))
+    if data.task.name != first["task"]:
+        raise UsageError(f"{folders[0]} is a run on {first['task']}, not on {data.task.name}. Leave out --task.")
     seeds: list[_Seed] = []
     for folder, record in zip(folders, records, strict=True):
         runs.require_full(folder, record)

@@ -21,18 +21,22 @@ MAX_ZIP_BYTES = 2 * 2**20
 MAX_ZIP_MEMBERS = 100
 
 
-def read_columns(path: Path, required: Sequence[str], optional: Sequence[str] = (), member: str = "") -> Iterator[Row]:
+def read_columns(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), member: str = "", verbatim: bool = False
+) -> Iterator[Row]:
     """The rows of a file, whose content says whether it is JSON Lines or a table. Column names are in lower case.
 
     A required value that a row lacks is `""`, and so is an empty cell. An optional column that is not there gives
-    `None`. Of several tables in a zip, the one named `member` is read.
+    `None`. Of several tables in a zip, the one named `member` is read. `verbatim` keeps the spaces around a cell.
     """
     text = _unzip(path, member) if path.suffix.lower() == ".zip" and path.is_file() else read_text(path)
     if not text.strip():
         raise HarnessError(f"{path} is empty.")
     if text.count("\n") > MAX_LINES:
         raise HarnessError(f"{path} is over the limit of {MAX_LINES:,} lines. Check that it is the right file.")
-    return (_json_rows if text.lstrip()[0] in "{[" else _table_rows)(path, io.StringIO(text), required, optional)
+    if text.lstrip()[0] in "{[":
+        return _json_rows(path, io.StringIO(text), required, optional)
+    return _table_rows(path, io.StringIO(text), required, optional, verbatim)
 
 
 def _unzip(path: Path, member: str) -> str:
@@ -73,12 +77,15 @@ def _json_rows(path: Path, lines: io.StringIO, required: Sequence[str], optional
         yield number, (*[row.get(column, "") for column in required], *map(row.get, optional))
 
 
-def _table_rows(path: Path, lines: io.StringIO, required: Sequence[str], optional: Sequence[str]) -> Iterator[Row]:
+def _table_rows(
+    path: Path, lines: io.StringIO, required: Sequence[str], optional: Sequence[str], verbatim: bool
+) -> Iterator[Row]:
+    clean = str if verbatim else str.strip
     try:
         above, delimiter, header = _find_header(path, lines, required)
         places = [header.index(column) if column in header else None for column in [*required, *optional]]
         width, key = len(header), header.index(required[0])
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not verbatim)
         for cells in reader:
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
@@ -90,7 +97,7 @@ def _table_rows(path: Path, lines: io.StringIO, required: Sequence[str], optiona
             # Files that were joined repeat their header.
             first = cells[key].strip().lower()
             if (first or "".join(cells).strip()) and (first != required[0] or _names(cells) != header):
-                yield above + reader.line_num, tuple([None if i is None else cells[i].strip() for i in places])
+                yield above + reader.line_num, tuple([None if i is None else clean(cells[i]) for i in places])
     except csv.Error as error:
         raise HarnessError(f"{path} is not valid CSV: {error}. Look for a quote that is never closed.") from None
 
@@ -118,8 +125,9 @@ def _find_header(path: Path, lines: io.StringIO, columns: Sequence[str]) -> tupl
 
 
 def read_rows(
-    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), verbatim: bool = False
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """As `read_columns`, with each row's values under their names."""
     names = [*required, *optional]
-    return ((line, dict(zip(names, values, strict=True))) for line, values in read_columns(path, required, optional))
+    found = read_columns(path, required, optional, verbatim=verbatim)
+    return ((line, dict(zip(names, values, strict=True))) for line, values in found)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.errors import HarnessError, unknown
 from harness.examples import Kind, Label, Split
+from harness.metrics import find_metric
 from harness.sources import DataFolder, Source
 
 TRAIN = "train"
@@ -48,6 +49,7 @@ class Task:
     splits: Sequence[str] = (DEV, "test")
     ranked: str = "test"
     metric: str = "macro_f1"
+    """A built-in metric or, for labels, an `evaluate` module: `NAME`, `PATH`, or either with `#KEY`."""
     version: int = 1
     sources: Sequence[Source] = ()
     layout: CsvLayout | None = None
@@ -60,6 +62,11 @@ class Task:
     reported: Sequence[Reported] = ()
     official: Callable[[DataFolder], Sequence[Reported]] | None = None
     """Gives a shared task's official ranking."""
+    location: str = ""
+    """For a user's own data, what `--task` took."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "metric", find_metric(self.kind, self.metric))
 
     @property
     def all_splits(self) -> list[str]:
@@ -94,7 +101,7 @@ class TaskData:
                     f"Could not read the {name} split of {self.task.name} ({error!r}). Delete what is not the pinned "
                     f"file from {self.folder.root}, and it is downloaded again: {', '.join(placed)}."
                 ) from error
-            if not split.examples:
+            if not split.examples and not (name == TRAIN and self.task.location):
                 raise HarnessError(f"The {name} split of {self.task.name} has no rows. Check `harness data status`.")
             self._splits[name] = split.limited(self.limit)
         return self._splits[name]

@@ -1,9 +1,11 @@
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 from harness import plugins
@@ -14,6 +16,16 @@ SHARED = ROOT.parent / "shared"
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+CUDA, MPS = (
+    [pytest.mark.gpu, pytest.mark.skipif(not there, reason=f"needs a {name} device")]
+    for name, there in [("CUDA", torch.cuda.is_available()), ("MPS", torch.backends.mps.is_available())]
+)
+GPUS = [pytest.param("cuda", marks=CUDA), pytest.param("mps", marks=MPS)]
+
+
+def probabilities(run, split="dev"):
+    return [json.loads(line)["probability"] for line in (run.path / f"{split}.details.jsonl").read_text().splitlines()]
 
 
 @pytest.fixture(autouse=True)

@@ -1,23 +1,15 @@
 """The tuned path against stock transformers."""
 
-import json
-from pathlib import Path
-
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
+from conftest import GPUS, probabilities
 
 import harness
 from harness import Context, HarnessError, Training
 from harness.adapters.mbert import MBERT
-from harness.neural import devices, packed, training
+from harness.neural import devices
 from harness.neural.classifier import Classifier
-
-GPUS = [
-    pytest.param(name, marks=[pytest.mark.gpu, pytest.mark.skipif(not there, reason=f"needs a {name} device")])
-    for name, there in [("cuda", torch.cuda.is_available()), ("mps", torch.backends.mps.is_available())]
-]
 
 
 def classifier(encoder, device="cpu", **options):
@@ -35,10 +27,6 @@ def stock_twin(ours, encoder):
         return stock(**tokenizer(*pairs, padding=True, return_tensors="pt")).logits
 
     return stock, logits
-
-
-def probabilities(run, split="dev"):
-    return [json.loads(line)["probability"] for line in (run.path / f"{split}.details.jsonl").read_text().splitlines()]
 
 
 @pytest.mark.parametrize("device", ["cpu", *GPUS])
@@ -85,13 +73,6 @@ def test_the_papers_recipe_takes_the_steps_of_stock_adamw(tiny, sample):
     assert [p.probability for p in given] == pytest.approx(expected, abs=1e-3)
 
 
-def test_the_gpu_form_of_attention_equals_the_cpu_form():
-    asked, lengths = [1, 2, 2, 4], [3, 5, 5, 4]
-    query, key, value = (torch.randn(rows, 2, 8) for rows in (9, 17, 17))
-    arguments = query, key, value, asked, lengths, 0.0
-    torch.testing.assert_close(packed.attend_masked(*arguments), packed.attend_apart(*arguments))
-
-
 def test_the_size_of_a_pass_changes_neither_training_nor_predictions(tiny, monkeypatch):
     options = {"encoder": tiny(), "precision": "fp32", "trained_layers": "all", "rows_per_expression": 1}
     (whole,) = harness.run("mbert", "sample", options, runs="a")
@@ -128,37 +109,18 @@ def test_another_split_needs_no_second_training(tiny, monkeypatch, layers):
     assert probabilities(later, "test") == probabilities(whole, "test")
 
 
-def test_an_interrupted_run_continues_to_the_weights_of_an_unbroken_one(tiny, monkeypatch, capsys):
-    options = {"encoder": tiny(), "trained_layers": "all", "dropout": 0.1, "rows_per_expression": 1}
-    (unbroken,) = harness.run("mbert", "sample", options, runs="a")
-
-    def interrupted(steps, title):
-        yield from steps[:5]
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-        patch.setattr(training, "track", interrupted)
-        harness.run("mbert", "sample", options, runs="b")
-    (continued,) = harness.run("mbert", "sample", options, runs="b")
-
-    assert "Continuing from step 5" in capsys.readouterr().err
-    weights = [load_file(run.path / "weights" / "trained.safetensors") for run in (unbroken, continued)]
-    torch.testing.assert_close(*weights, atol=0, rtol=0)
-    assert not list(Path("b").rglob("training.safetensors"))
-
-
+@pytest.mark.parametrize("half", ["bf16", "fp16"])
 @pytest.mark.parametrize("layers", ["all", 2])
-def test_bf16_is_close_to_fp32_and_is_a_run_of_its_own(tiny, monkeypatch, layers):
+def test_half_precision_is_close_to_fp32_and_is_a_run_of_its_own(tiny, monkeypatch, layers, half):
     options = {"encoder": tiny(), "trained_layers": layers}
-    monkeypatch.setattr(devices, "has_bf16", lambda device: False)
+    monkeypatch.setattr(devices, "precisions", lambda device: ["fp32"])
     (fp32,) = harness.run("mbert", "sample", options, limit=4)
-    with pytest.raises(HarnessError, match="no bf16"):
-        harness.run("mbert", "sample", options | {"precision": "bf16"}, limit=4)
-    monkeypatch.setattr(devices, "has_bf16", lambda device: True)
-    (bf16,) = harness.run("mbert", "sample", options, limit=4)
-    assert bf16.path != fp32.path
-    assert probabilities(fp32) != probabilities(bf16) == pytest.approx(probabilities(fp32), abs=0.05)
+    with pytest.raises(HarnessError, match=f"no {half}"):
+        harness.run("mbert", "sample", options | {"precision": half}, limit=4)
+    monkeypatch.setattr(devices, "precisions", lambda device: [half, "fp32"])
+    (halved,) = harness.run("mbert", "sample", options, limit=4)
+    assert halved.path != fp32.path
+    assert probabilities(fp32) != probabilities(halved) == pytest.approx(probabilities(fp32), abs=0.05)
 
 
 def test_training_that_diverges_is_an_error(tiny):

@@ -19,9 +19,15 @@ def make_model(architecture, sentences, folder):
         pieces = ["<s>", "<pad>", "</s>", "<unk>", "▁", *letters, *(f"▁{word}" for word in words), "<mask>"]
         tokenizer = t.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
         config = t.XLMRobertaConfig(**SIZES, max_position_embeddings=130, type_vocab_size=1)
-    elif architecture == "gpt2":
+    elif architecture == "t5":
+        pieces = ["<pad>", "</s>", "<unk>", "▁", *letters, *(f"▁{word}" for word in words)]
+        tokenizer = t.T5Tokenizer(vocab=[(piece, -1.0) for piece in pieces], extra_ids=0)
+        config = t.T5Config(d_model=32, d_kv=8, d_ff=48, num_layers=2, num_heads=4, decoder_start_token_id=0)
+    elif architecture in ("gpt2", "chat"):
         vocabulary = {piece: i for i, piece in enumerate(["<|endoftext|>", *sorted(ByteLevel.alphabet())])}
         tokenizer = t.GPT2Tokenizer(vocab=vocabulary, merges=[])
+        if architecture == "chat":
+            tokenizer.chat_template = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant: "
         config = t.GPT2Config(n_embd=32, n_layer=3, n_head=4, n_positions=128, bos_token_id=0, eos_token_id=0)
     else:
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters), *words]
@@ -34,7 +40,8 @@ def make_model(architecture, sentences, folder):
         }[architecture]
     config.vocab_size, config.initializer_range = len(tokenizer), 0.2
     torch.manual_seed(0)
-    t.AutoModel.from_config(config).save_pretrained(folder)
+    kind = {"t5": t.AutoModelForSeq2SeqLM, "chat": t.AutoModelForCausalLM}.get(architecture, t.AutoModel)
+    kind.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
 
 

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from harness.adapter import Adapter
 from harness.adapters.baselines import Capitals, Majority, Random
 from harness.adapters.defbert import DefBERT
+from harness.adapters.llm import LLM
 from harness.adapters.mbert import MBERT, OfficialMBERT
 from harness.adapters.mt import MTAll, MTOne
 from harness.adapters.probe import BertProbe, ErnieProbe, GloveProbe
+from harness.adapters.span import Span
 from harness.adapters.unatt import Unatt
 from harness.plugins import hookimpl
 
@@ -27,4 +29,6 @@ def harness_adapters() -> Mapping[str, type[Adapter]]:
         "bert_probe": BertProbe,
         "ernie_probe": ErnieProbe,
         "glove_probe": GloveProbe,
+        "span": Span,
+        "llm": LLM,
     }

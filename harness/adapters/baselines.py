@@ -40,6 +40,8 @@ def is_name(example: Example) -> bool:
 class Capitals:
     """Literal if the expression's last word is capitalised, else idiomatic."""
 
+    learns = False
+
     def fit(self, training: Training, context: Context) -> Rule:
         return Rule(lambda example: LITERAL if is_name(example) else IDIOMATIC)
 
@@ -49,6 +51,7 @@ class Random:
     """A fair coin, or a random ranking."""
 
     kinds = ("label", "rank")
+    learns = False
 
     def fit(self, training: Training, context: Context) -> "Lots":
         return Lots(context.seed)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from harness.adapter import Context
 from harness.adapters.mbert import MBERT
 from harness.errors import HarnessError
-from harness.examples import Example
+from harness.examples import UNKNOWN_LANGUAGE, Example
 from harness.inputs import Input
 from harness.lexicon import LEXICON_HELP, Glosses, open_lexicon, share_without_gloss, word_glosses
 from harness.options import option
@@ -39,9 +39,10 @@ class DefBERT(MBERT):
     def check(self, training: Sequence[Example], examples: Sequence[Example], context: Context) -> None:
         shares = share_without_gloss(self._glosses([*training, *examples], context))
         if bare := [language for language, share in shares.items() if share == 1]:
+            language = " State the data's language." * (UNKNOWN_LANGUAGE in bare)
             raise HarnessError(
                 f"The lexicon has no gloss for any word of the {' or '.join(bare)} expressions, so defbert would be "
-                "mbert there. Give a glossary with --set lexicon=FILE, or use --model mbert."
+                f"mbert there.{language} Give a glossary or a wordnet with --set lexicon=FILE, or use --model mbert."
             )
 
     def identity(self, context: Context) -> dict[str, object]:

@@ -1,8 +1,10 @@
 """`harness leaderboard`: every submission, scored again, as Markdown, JSON and a page."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
+from harness import plugins
 from harness.board.entries import Entry, read_boards
 from harness.board.page import as_data, as_html
 from harness.board.readme import as_markdown
@@ -10,9 +12,17 @@ from harness.errors import HarnessError
 from harness.files import StrPath, read_text, write_text
 
 
-def leaderboard(submissions: StrPath = "submissions", out: StrPath = "leaderboard", check: bool = False) -> list[Entry]:
-    """Score every submission and write the board's files. With `check`, write nothing and fail if one is stale."""
-    boards = read_boards(Path(submissions))
+def leaderboard(
+    submissions: StrPath = "submissions",
+    out: StrPath = "leaderboard",
+    check: bool = False,
+    task: str | Sequence[str] = (),
+) -> list[Entry]:
+    """Score every submission and write the board's files. With `check`, write nothing and fail if one is stale.
+
+    `task` says where your own tasks' data is, if not in the working folder under their names.
+    """
+    boards = read_boards(Path(submissions), plugins.tasks([task] if isinstance(task, str) else task))
     data = as_data(boards)
     files = {
         Path(out) / "README.md": as_markdown(boards),

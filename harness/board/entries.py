@@ -54,16 +54,16 @@ _Read = tuple[dict[str, Any], dict[str, Counts]]
 """An entry's metadata and, by split, its counts for each seed and expression."""
 
 
-def read_boards(submissions: Path) -> list[Board]:
+def read_boards(submissions: Path, given: Sequence[Task] = ()) -> list[Board]:
     """A broken entry is an error: none is dropped in silence."""
     if not submissions.is_dir():
         raise HarnessError(f"{submissions} does not exist. Make an entry with `harness submit`, or give --submissions.")
-    boards, problems = [], []
+    boards, problems, tasks = [], [], {task.name: task for task in given}
     for task_folder in _folders(submissions):
         data, read = None, []
         for path in sorted(task_folder.glob("[!.]*"), key=lambda path: path.name):
             try:
-                data = data or TaskData(plugins.task(task_folder.name))
+                data = data or TaskData(tasks.get(task_folder.name) or plugins.task(task_folder.name))
                 read.append(_read_entry(path, data))
             except HarnessError as error:
                 problems.append(f"{path}: {error}")
@@ -139,5 +139,5 @@ def _standing(own: Estimate, best: Estimate) -> Standing:
 
 
 def _mean(data: TaskData, split: str, counts: Counts) -> Scores:
-    seeds = [score_counts(data.task.kind, data[split], own) for own in counts]
+    seeds = [score_counts(data.task.kind, data[split], own, data.task.metric) for own in counts]
     return {metric: fmean(seed[metric] for seed in seeds) for metric in seeds[0]}

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -37,6 +38,8 @@ WORDNETS = {
 _PARTS_OF_SPEECH = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 _NOT_WORDS = {"GAP!", "PSEUDOGAP!"}
 
+Entry = tuple[str, str, str]
+"""`lemma` or `def`, a synset, and its word or definition."""
 Version = tuple[Path, str]
 """A file and its hash, as the key under which its parsed content is kept."""
 
@@ -53,13 +56,17 @@ class _Wordnet:
 class OpenMultilingualWordnet:
     sources = (SENSES, *SYNSETS.values(), *(source for sources in WORDNETS.values() for source in sources))
 
-    def __init__(self, context: Context) -> None:
-        data = context.data
-        self._files = {source: (data.get(source), data.used[source.path]["sha256"]) for source in self.sources}
+    def __init__(self, context: Context, languages: Collection[str] = tuple(WORDNETS)) -> None:
+        data, needed = context.data, [SENSES, *SYNSETS.values(), *(s for each in languages for s in WORDNETS[each])]
+        self._files = {source: (data.get(source), data.used[source.path]["sha256"]) for source in needed}
         self._read: dict[str, _Wordnet] = {}
 
     def identity(self) -> str:
         return digest([sha256 for _, sha256 in self._files.values()])
+
+    @property
+    def counts(self) -> Counter[str]:
+        return self._wordnet("EN").counts
 
     def synsets(self, lemma: str, language: str) -> list[str]:
         return self._wordnet(language).synsets.get(lemma, [])
@@ -109,13 +116,23 @@ def _read_other(files: tuple[Version, ...], english: tuple[Version, ...]) -> _Wo
     counts = _read_english(english).counts
     pairs, glosses = set(), dict[str, str]()
     for path, _ in files:
-        for cells in (line.split("\t") for line in read_text(path).splitlines() if line[:1].isdigit()):
-            synset, text = cells[0].replace("-s", "-a"), cells[-1].strip()
-            if cells[1].endswith("lemma") and text not in _NOT_WORDS:
-                pairs.add((-counts[synset], synset, text.lower().replace("_", " ")))
-            elif cells[1].endswith("def"):
+        for kind, synset, text in read_tab(path):
+            if kind == "lemma":
+                pairs.add((-counts[synset], synset, text))
+            else:
                 glosses.setdefault(synset, text)
     synsets = defaultdict(list)
     for _, synset, lemma in sorted(pairs):
         synsets[lemma].append(synset)
     return _Wordnet(synsets, glosses, counts)
+
+
+def read_tab(path: Path) -> Iterator[Entry]:
+    for cells in (line.split("\t") for line in read_text(path).splitlines() if line[:1].isdigit()):
+        if len(cells) < 3:
+            raise HarnessError(f"{path} is damaged: the line for {cells[0][:20]} is cut short. Get the file again.")
+        synset, text = cells[0].replace("-s", "-a"), cells[-1].strip()
+        if cells[1].endswith("lemma") and text not in _NOT_WORDS:
+            yield "lemma", synset, text.lower().replace("_", " ")
+        elif cells[1].endswith("def"):
+            yield "def", synset, text

@@ -3,22 +3,24 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from harness.adapter import Context, Training
+from harness.adapter import Context, Labels, Training
 from harness.errors import HarnessError
-from harness.examples import LABELS, Example, Prediction
+from harness.examples import LABELS, Example
 from harness.inputs import Input
 from harness.neural import packed
+from harness.neural.checkpoints import write_tensors
+from harness.neural.devices import send
 from harness.neural.encoder import Encoder
+from harness.neural.loading import save_stock
 from harness.neural.states import Vectors, join, token_states
 from harness.neural.tokens import Tokens
 from harness.neural.training import as_predictions, shuffled_batches, train, warm_up_and_decay
-from harness.recipes import Recipe
+from harness.recipes import Tuning
 
 WEIGHTS = "trained.safetensors"
 USED_IDS = "used_token_ids"
@@ -45,14 +47,16 @@ class UsedRows(nn.Module):
 
 
 class Classifier:
+    head = "AutoModelForSequenceClassification"
+
     def __init__(
         self,
-        recipe: Recipe,
+        recipe: Tuning,
         context: Context,
         inputs: Callable[[Sequence[Example], Context], list[Input]],
     ) -> None:
         self.recipe, self.context, self._inputs = recipe, context, inputs
-        self.encoder = Encoder(recipe, context, classes=len(LABELS))
+        self.encoder = Encoder(recipe, context, self.head)
         if getattr(self.encoder.config, "pad_token_id", None) is None:
             raise HarnessError(
                 f"{recipe.encoder} has no padding token, so it is not BERT-like. Use it with bert_probe."
@@ -85,25 +89,31 @@ class Classifier:
         cached = self.frozen and self.encoder.packs
         return rows, token_states(self.encoder, rows, self.frozen) if cached else None
 
-    def logits(self, rows: Sequence[Tokens], below: Below, group: Sequence[int]) -> Tensor:
+    def top_layers(self, rows: Sequence[Tokens], below: Below, group: Sequence[int], read: packed.Positions) -> Tensor:
+        """The last layer's vectors at the positions to read, by the packed path."""
         batch, body = [rows[i] for i in group], self.model.base_model
+        lengths = [len(tokens) for tokens in batch]
+        hidden = packed.embed(body, batch) if below is None else join([below(i) for i in group], body.device)
+        for layer in body.encoder.layer[self.frozen : -1]:
+            hidden = packed.run_layer(layer, hidden, lengths)
+        return packed.run_layer(body.encoder.layer[-1], hidden, lengths, read)
+
+    def logits(self, rows: Sequence[Tokens], below: Below, group: Sequence[int]) -> Tensor:
         with self.encoder.compute.autocast():
             if not self.encoder.packs:
-                stock: Tensor = self.model(**self.encoder.padded(batch)).logits
+                stock: Tensor = self.model(**self.encoder.padded([rows[i] for i in group])).logits
                 return stock.float()
-            lengths = [len(tokens) for tokens in batch]
-            hidden = packed.embed(body, batch) if below is None else join([below(i) for i in group], body.device)
-            for layer in body.encoder.layer[self.frozen : -1]:
-                hidden = packed.run_layer(layer, hidden, lengths)
-            first: Any = packed.run_layer(body.encoder.layer[-1], hidden, lengths, [[0]] * len(batch))[:, None]
-            pooled = self.model.dropout(body.pooler(first)) if body.pooler else first
-            logits: Tensor = self.model.classifier(pooled)
+            first, pooler = (
+                self.top_layers(rows, below, group, [[0]] * len(group))[:, None],
+                self.model.base_model.pooler,
+            )
+            logits: Tensor = self.model.classifier(self.model.dropout(pooler(first)) if pooler else first)
             return logits.float()
 
     def fit(self, training: Training) -> "Classifier":
         recipe, encoder, context = self.recipe, self.encoder, self.context
         rows, below = self.prepare(training.examples)
-        targets = torch.tensor([LABELS.index(label) for label in training.labels], device=encoder.compute.device)
+        targets = [LABELS.index(label) for label in training.labels]
         parameters = self.unfreeze(torch.tensor(sorted({id_ for tokens in rows for id_ in tokens.ids})))
 
         counts = Counter(example.expression for example in training.examples)
@@ -112,12 +122,13 @@ class Classifier:
         epoch = [i for i, times in enumerate(repeats) for _ in range(times)]
         batches = shuffled_batches(epoch, recipe.epochs, recipe.batch_size, context.seed)
         # Activations grow with the layers that train, so a deep recipe takes a long batch in more passes.
-        most = encoder.compute.batch_tokens * 8 // max(4, encoder.depth - self.frozen)
+        share = 8 / max(4, encoder.depth - self.frozen)
 
         def losses(batch: list[int]) -> Iterator[Tensor]:
-            for group in encoder.passes(rows, batch, most):
+            for group in encoder.passes(rows, batch, share):
                 logits = self.logits(rows, below, group)
-                yield nn.functional.cross_entropy(logits, targets[group], reduction="sum") / len(batch)
+                right = send([targets[i] for i in group], logits.device)
+                yield nn.functional.cross_entropy(logits, right, reduction="sum") / len(batch)
 
         rate = warm_up_and_decay(recipe.learning_rate, recipe.warmup, len(batches))
         self.model.train()
@@ -128,19 +139,34 @@ class Classifier:
         return self
 
     @torch.no_grad()
-    def label(self, examples: Sequence[Example]) -> list[Prediction]:
+    def label(self, examples: Sequence[Example]) -> Labels:
         rows, below = self.prepare(examples)
-        logits = torch.empty(len(rows), len(LABELS))
-        for group in self.context.track(self.encoder.passes(rows), "Labelling"):
-            logits[group] = self.logits(rows, below, group).cpu()
-        return as_predictions(logits)
+
+        def in_passes() -> Tensor:
+            groups = self.encoder.passes(rows)
+            logits = torch.cat([self.logits(rows, below, group) for group in self.context.track(groups, "Labelling")])
+            return logits.cpu()[torch.tensor([i for group in groups for i in group]).argsort()]
+
+        return as_predictions(self.encoder.compute.within_memory(in_passes)) if rows else []
 
     def save(self, folder: Path) -> None:
         """Only what training changed. The rest is the pretrained model's, at the revision in the run's record."""
-        save_file({USED_IDS: self._used_ids} | {name: w.data for name, w in self._trained().items()}, folder / WEIGHTS)
+        write_tensors(
+            {USED_IDS: self._used_ids} | {name: w.data for name, w in self._trained().items()}, folder / WEIGHTS
+        )
 
     def load(self, folder: Path) -> "Classifier":
         saved = load_file(folder / WEIGHTS)
         for name, parameter in self.unfreeze(saved[USED_IDS].clone()).items():
             parameter.data.copy_(saved[name])
         return self
+
+    def export(self, folder: Path) -> None:
+        """The whole model and its tokenizer. The rows of words that training never saw are the pretrained ones."""
+        body = self.model.base_model
+        if isinstance(used := body.get_input_embeddings(), UsedRows):
+            used.table.weight.data[used.ids] = used.rows.data
+            body.set_input_embeddings(used.table)
+        self.model.config.id2label = dict(enumerate(LABELS))
+        self.model.config.label2id = {label: i for i, label in enumerate(LABELS)}
+        save_stock(self.model, self.encoder.pretrained, folder)

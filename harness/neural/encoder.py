@@ -9,9 +9,10 @@ from torch import Tensor
 
 from harness.adapter import Context
 from harness.errors import HarnessError
+from harness.examples import LABELS
 from harness.inputs import Input
 from harness.neural import packed
-from harness.neural.devices import choose_compute
+from harness.neural.devices import choose_compute, place, send
 from harness.neural.loading import load_config, load_model, load_tokenizer
 from harness.neural.tokens import Tokenizer, Tokens
 from harness.pretrained import EncoderOptions
@@ -20,8 +21,9 @@ from harness.pretrained import EncoderOptions
 class Encoder:
     """BERT-shaped encoders run packed. Any other runs through its stock forward pass, padded."""
 
-    def __init__(self, options: EncoderOptions, context: Context, classes: int | None = None) -> None:
-        self.context, self._classes = context, classes
+    def __init__(self, options: EncoderOptions, context: Context, head: str | None = None) -> None:
+        """`head` names a transformers class that puts a classifier on top."""
+        self.context, self._head = context, head
         self.pretrained = options.pretrained
         self.compute = choose_compute(context.device, options.precision)
         self.config = load_config(self.pretrained)
@@ -38,16 +40,11 @@ class Encoder:
     def model(self) -> Any:
         """The stock model, loaded only if the cache cannot answer. A new head's weights follow the seed."""
         torch.manual_seed(self.context.seed)
-        if self._classes is None:
+        if self._head is None:
             model = load_model(self.pretrained, "AutoModel")
         else:
-            model = load_model(
-                self.pretrained,
-                "AutoModelForSequenceClassification",
-                num_labels=self._classes,
-                ignore_mismatched_sizes=True,
-            )
-        return model.requires_grad_(False).to(self.compute.device)
+            model = load_model(self.pretrained, self._head, num_labels=len(LABELS), ignore_mismatched_sizes=True)
+        return place(model.requires_grad_(False), self.compute.device)
 
     def tokenize(self, inputs: Sequence[Input], max_tokens: int | None = None) -> list[Tokens]:
         rows, cuts = self.tokenizer(inputs, max_tokens)
@@ -55,9 +52,9 @@ class Encoder:
             self.context.note("rows_truncated", cut)
         return rows
 
-    def passes(self, rows: Sequence[Tokens], chosen: Sequence[int] | None = None, most: int = 0) -> list[list[int]]:
-        """The chosen rows' indices, by length, in groups of at most `most` tokens each (or of one row)."""
-        most = most or self.compute.batch_tokens
+    def passes(self, rows: Sequence[Tokens], chosen: Sequence[int] | None = None, share: float = 1) -> list[list[int]]:
+        """The chosen rows' indices, by length, in groups of that share of `batch_tokens` (or of one row)."""
+        most = int(self.compute.batch_tokens * share)
         groups: list[list[int]] = []
         size = most
         for i in sorted(range(len(rows)) if chosen is None else chosen, key=lambda i: len(rows[i])):
@@ -72,7 +69,7 @@ class Encoder:
         width = max(map(len, batch))
 
         def tensor(rows: list[list[int]], fill: int) -> Tensor:
-            return torch.tensor([row + [fill] * (width - len(row)) for row in rows], device=self.compute.device)
+            return send([row + [fill] * (width - len(row)) for row in rows], self.compute.device)
 
         types = {"token_type_ids": tensor([tokens.types for tokens in batch], 0)} if self.tokenizer.typed else {}
         return {

@@ -43,11 +43,11 @@ def load_tokenizer(pretrained: Pretrained) -> Any:
     return tokenizer
 
 
-def load_model(pretrained: Pretrained, auto_class: str, **settings: object) -> Any:
+def load_model(pretrained: Pretrained, auto_class: str, dtype: torch.dtype = torch.float32, **settings: object) -> Any:
     with quietly(pretrained):
         model, report = getattr(transformers, auto_class).from_pretrained(
             pretrained.folder,
-            dtype=torch.float32,
+            dtype=dtype,
             use_safetensors=pretrained.safe,
             trust_remote_code=False,
             output_loading_info=True,
@@ -57,3 +57,12 @@ def load_model(pretrained: Pretrained, auto_class: str, **settings: object) -> A
     if absent := sorted(key for key in report["missing_keys"] if key.startswith(body) and "pooler" not in key):
         raise HarnessError(f"{pretrained.name} lacks weights that its config needs: {some(absent, 2)}. Save it again.")
     return model.eval()
+
+
+def save_stock(model: Any, pretrained: Pretrained, folder: Path) -> None:
+    """A model, with the tokenizer of the one that it started from."""
+    load_tokenizer(pretrained).save_pretrained(folder)
+    try:
+        model.save_pretrained(folder)
+    except SafetensorError as error:
+        raise OSError(f"Could not write the weights ({error})") from error

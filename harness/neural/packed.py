@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
+from harness.neural.attention import attend
+from harness.neural.devices import send
 from harness.neural.tokens import Tokens
 
 Positions = Sequence[Sequence[int]]
@@ -32,14 +32,14 @@ def embed(body: Any, batch: Sequence[Tokens]) -> Tensor:
         "token_type_ids": [type_ for tokens in batch for type_ in tokens.types],
         "position_ids": [first + i for tokens in batch for i in range(len(tokens))],
     }
-    hidden: Tensor = body.embeddings(**{k: torch.tensor([v], device=body.device) for k, v in columns.items()})
+    hidden: Tensor = body.embeddings(**{k: send([v], body.device) for k, v in columns.items()})
     return hidden[0]
 
 
 def select(hidden: Tensor, lengths: Sequence[int], positions: Positions) -> Tensor:
     starts = itertools.accumulate(lengths, initial=0)
     rows = [start + position for start, own in zip(starts, positions, strict=False) for position in own]
-    return hidden.index_select(0, torch.tensor(rows, dtype=torch.long, device=hidden.device))
+    return hidden.index_select(0, send(rows, hidden.device))
 
 
 def run_layer(layer: Any, hidden: Tensor, lengths: Sequence[int], read: Positions | None = None) -> Tensor:
@@ -50,32 +50,7 @@ def run_layer(layer: Any, hidden: Tensor, lengths: Sequence[int], read: Position
         projection(source).unflatten(-1, (attention.num_attention_heads, -1))
         for projection, source in [(attention.query, asking), (attention.key, hidden), (attention.value, hidden)]
     )
-    attend = attend_apart if hidden.is_cpu else attend_masked
     dropout = attention.dropout.p if attention.training else 0.0
     mixed = attend(query, key, value, lengths if read is None else [len(own) for own in read], lengths, dropout)
     output: Tensor = layer.feed_forward_chunk(layer.attention.output(mixed.flatten(1), asking))
     return output
-
-
-def attend_apart(
-    query: Tensor, key: Tensor, value: Tensor, asked: Sequence[int], lengths: Sequence[int], dropout: float
-) -> Tensor:
-    """One call for each run of examples of the same size: the least arithmetic, which suits a CPU."""
-    runs = [(len(list(run)), *sizes) for sizes, run in itertools.groupby(zip(asked, lengths, strict=True))]
-    query_rows, key_rows = [n * size for n, size, _ in runs], [n * size for n, _, size in runs]
-    outputs = []
-    for (n, _, _), *parts in zip(
-        runs, query.split(query_rows), key.split(key_rows), value.split(key_rows), strict=True
-    ):
-        q, k, v = (part.unflatten(0, (n, -1)).transpose(1, 2) for part in parts)
-        outputs.append(scaled_dot_product_attention(q, k, v, dropout_p=dropout).transpose(1, 2).flatten(0, 1))
-    return torch.cat(outputs)
-
-
-def attend_masked(
-    query: Tensor, key: Tensor, value: Tensor, asked: Sequence[int], lengths: Sequence[int], dropout: float
-) -> Tensor:
-    """One call with a block-diagonal mask: the fewest kernel launches, which suits a GPU."""
-    askers, owners = (torch.repeat_interleave(torch.tensor(sizes)).to(query.device) for sizes in (asked, lengths))
-    q, k, v = (part.transpose(0, 1)[None] for part in (query, key, value))
-    return scaled_dot_product_attention(q, k, v, askers[:, None] == owners, dropout)[0].transpose(0, 1)

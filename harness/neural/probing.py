@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence
 from torch.optim.swa_utils import AveragedModel
@@ -16,7 +16,8 @@ from harness.adapters.probe import BertProbe
 from harness.errors import HarnessError
 from harness.examples import LABELS, Example
 from harness.inputs import Input
-from harness.neural.devices import choose_compute
+from harness.neural.checkpoints import write_tensors
+from harness.neural.devices import choose_compute, send
 from harness.neural.span_vectors import span_vectors
 from harness.neural.states import Vectors, directions, join
 from harness.neural.training import as_predictions, shuffled_batches, train
@@ -74,12 +75,13 @@ class FittedProbe:
         spans = self.vectors(training.examples)
         if not (usable := [i for i, span in enumerate(spans) if len(span)]):
             raise HarnessError("No training example has a span, so a probe has nothing to read. Give the offsets.")
-        targets = torch.tensor([LABELS.index(label) for label in training.labels], device=self.compute.device)
+        targets = [LABELS.index(label) for label in training.labels]
         torch.manual_seed(seed)
         network = self._network(spans[0].shape[1])
 
         def losses(batch: list[int]) -> Iterator[Tensor]:
-            yield nn.functional.cross_entropy(network([spans[i] for i in batch]), targets[batch])
+            right = send([targets[i] for i in batch], self.compute.device)
+            yield nn.functional.cross_entropy(network([spans[i] for i in batch]), right)
 
         batches = shuffled_batches(usable, probe.epochs, probe.batch_size, seed)
         steps_an_epoch = len(batches) // probe.epochs
@@ -112,7 +114,8 @@ class FittedProbe:
         return directions(spans) @ directions(alone).T
 
     def save(self, folder: Path) -> None:
-        save_file({k: v.cpu() for k, v in self.network.state_dict().items()} if self.network else {}, folder / WEIGHTS)
+        weights = self.network.state_dict() if self.network else {}
+        write_tensors({name: weight.cpu() for name, weight in weights.items()}, folder / WEIGHTS)
 
     def load(self, folder: Path) -> "FittedProbe":
         if weights := load_file(folder / WEIGHTS):

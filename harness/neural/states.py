@@ -1,6 +1,7 @@
 """A frozen encoder's hidden states, computed once and memory-mapped from the cache."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from harness.files import digest, locked, whole
+from harness.errors import HarnessError
+from harness.files import digest, locked, remove_drafts, whole
+from harness.neural.devices import send
 from harness.neural.encoder import Encoder
 from harness.neural.tokens import Tokens
 
@@ -39,7 +42,7 @@ def token_states(encoder: Encoder, rows: Sequence[Tokens], layer: int) -> Callab
 
 
 def join(vectors: Sequence[Vectors], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.concatenate(vectors)).to(device)
+    return send(np.concatenate(vectors), device)
 
 
 def directions(spans: Sequence[Vectors]) -> Vectors:
@@ -74,7 +77,8 @@ def _cached(
     for folder, part in encoder.context.track(to_do, "Encoding"):
         with locked(folder):
             if layers := [each for each in {layer, *also} if not _file(folder, each).exists()]:
-                _encode(encoder, rows[part], read[part], layers, folder)
+                remove_drafts(folder)
+                encoder.compute.within_memory(partial(_encode, encoder, rows[part], read[part], layers, folder))
     return [(_file(folder, layer), _places(read[part])) for folder, part in shards]
 
 
@@ -82,13 +86,16 @@ def _encode(
     encoder: Encoder, rows: Sequence[Tokens], read: Sequence[list[int]], layers: list[int], folder: Path
 ) -> None:
     places = _places(read)
-    kept: dict[int, Vectors] = {}
+    kept: dict[int, Tensor] = {}
     for group in encoder.passes(rows):
-        targets = [row for i in group for row in range(places[i].start, places[i].stop)]
+        targets = send([row for i in group for row in range(places[i].start, places[i].stop)], encoder.compute.device)
         for layer, states in encoder.states([rows[i] for i in group], layers, [read[i] for i in group]).items():
             if layer not in kept:
-                kept[layer] = np.empty((places[-1].stop, states.shape[1]), np.float32)
-            kept[layer][targets] = states.float().cpu().numpy()
-    for layer, vectors in kept.items():
+                kept[layer] = states.new_empty((places[-1].stop, states.shape[1]), dtype=torch.float32)
+            kept[layer].index_copy_(0, targets, states.float())
+    for layer, states in kept.items():
+        vectors = states.cpu().numpy()
+        if not np.isfinite(vectors).all():
+            raise HarnessError(f"{encoder.pretrained.name} overflows on {encoder.compute}. Use --set precision=fp32.")
         with whole(_file(folder, layer)) as draft:
             np.save(draft, vectors)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,8 +85,10 @@ class Tokenizer:
             rows.append(_fill(template, segments, [[i - start for i in own] for own in spans]))
         return rows, dict(cuts)
 
-    def _encode(self, texts: list[str]) -> Any:
-        return self._backend.encode_batch(texts, add_special_tokens=False)
+    def _encode(self, texts: list[str]) -> Iterator[Any]:
+        """Some at a time, since an encoding takes many times the memory of its ids."""
+        for start in range(0, len(texts), 2048):
+            yield from self._backend.encode_batch(texts[start : start + 2048], add_special_tokens=False)
 
 
 def _window_start(given: Input, span: list[int], length: int, room: int, limit: int) -> int:

@@ -1,22 +1,20 @@
 """The one training loop."""
 
 import random
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from harness.errors import HarnessError
 from harness.examples import LABELS, Prediction
-from harness.files import whole
+from harness.neural.checkpoints import Checkpoint
 from harness.neural.devices import Compute
-from harness.progress import say, track
+from harness.progress import track
 
 MAX_GRADIENT_NORM = 1.0
-SECONDS_BETWEEN_CHECKPOINTS = 180
 DIVERGED = "Training diverged: the model no longer gives numbers. Lower learning_rate."
 
 
@@ -53,42 +51,26 @@ def train(
     run that is started again continues, and ends with the weights of an unbroken one.
     """
     optimizer = torch.optim.AdamW(list(parameters.values()), weight_decay=0.0, fused=True)
-    file = checkpoints / "training.safetensors" if checkpoints else None
-    first = _restore(file, parameters, optimizer) if file and file.exists() else 0
-    saved = time.monotonic()
+    scaler = torch.GradScaler(compute.device.type, enabled=compute.precision == "fp16")
+    checkpoint = Checkpoint(checkpoints, parameters, optimizer, scaler) if checkpoints else None
+
+    def backward(step: int) -> None:
+        optimizer.zero_grad()
+        torch.manual_seed(seed * 1_000_003 + step)  # So dropout needs no saved state.
+        for loss in losses(batches[step]):
+            scaler.scale(loss).backward()
+
     with compute.repeatable():
-        for step in track(range(first, len(batches)), "Training"):
-            torch.manual_seed(seed * 1_000_003 + step)  # So dropout needs no saved state.
-            for loss in losses(batches[step]):
-                loss.backward()
+        for step in track(range(checkpoint.restore() if checkpoint else 0, len(batches)), "Training"):
+            compute.within_memory(partial(backward, step))
+            scaler.unscale_(optimizer)
             nn.utils.clip_grad_norm_(parameters.values(), MAX_GRADIENT_NORM, foreach=compute.device.type != "mps")
             optimizer.param_groups[0]["lr"] = rate(step)
-            optimizer.step()
-            optimizer.zero_grad()
-            if file and time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
-                _save(file, step + 1, parameters, optimizer)
-                saved = time.monotonic()
+            scaler.step(optimizer)
+            scaler.update()
+            if checkpoint:
+                checkpoint.save_if_due(step + 1)
             yield step + 1
+    optimizer.zero_grad()
     if not all(parameter.isfinite().all() for parameter in parameters.values()):
         raise HarnessError(DIVERGED)
-
-
-def _save(file: Path, steps: int, parameters: Mapping[str, nn.Parameter], optimizer: torch.optim.Optimizer) -> None:
-    tensors = {"steps": torch.tensor(steps)} | {f"weights/{name}": weight.data for name, weight in parameters.items()}
-    for index, state in optimizer.state_dict()["state"].items():
-        tensors |= {f"adam/{index}/{key}": value for key, value in state.items()}
-    with whole(file) as draft:
-        save_file(tensors, draft)
-
-
-def _restore(file: Path, parameters: Mapping[str, nn.Parameter], optimizer: torch.optim.Optimizer) -> int:
-    tensors, state = load_file(file), optimizer.state_dict()
-    for name, parameter in parameters.items():
-        parameter.data.copy_(tensors[f"weights/{name}"])
-    for name, tensor in tensors.items():
-        if name.startswith("adam/"):
-            _, index, key = name.split("/")
-            state["state"].setdefault(int(index), {})[key] = tensor.clone()
-    optimizer.load_state_dict(state)
-    say(f"Continuing from step {int(tensors['steps'])}")
-    return int(tensors["steps"])

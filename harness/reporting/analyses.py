@@ -32,7 +32,7 @@ def _averaged(measure: Measure) -> Callable[[Sequence[Result]], Rows]:
 
 def _score(result: Result) -> Iterator[tuple[dict[str, str], dict[str, float]]]:
     metric = result.task.metric
-    yield {}, {metric: score_answers(result.task.kind, result.gold, result.answers)[metric]}
+    yield {}, {metric: score_answers(result.task.kind, result.gold, result.answers, metric)[metric]}
 
 
 def _confusion(result: Result) -> Iterator[tuple[dict[str, str], dict[str, float]]]:

@@ -31,7 +31,8 @@ def read_results(folders: Sequence[Path], wanted: str | None) -> dict[str, list[
     for folder in dict.fromkeys(folders):
         record = runs.read_record(folder)
         by_task[record["task"]].append((folder, record))
-    return {task: _of_task(plugins.task(task), found, wanted) for task, found in by_task.items()}
+    tasks = {name: plugins.task(runs.argument(found[0][1], "task")) for name, found in by_task.items()}
+    return {name: _of_task(tasks[name], found, wanted) for name, found in by_task.items()}
 
 
 def _of_task(task: Task, found: Sequence[tuple[Path, runs.Record]], wanted: str | None) -> list[Result]:

@@ -1,0 +1,76 @@
+"""span: this project's own system, which reads the expression's token vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from harness.adapter import Context, TaskProfile, Training
+from harness.examples import Example
+from harness.inputs import Input
+from harness.options import option
+from harness.pretrained import ENCODER_HELP
+from harness.recipes import Tuning
+
+ENCODERS = {
+    # By the task's kind, and whether it is all in English.
+    ("label", True): "FacebookAI/roberta-base",
+    ("label", False): "FacebookAI/xlm-roberta-base",
+    ("rank", True): "sentence-transformers/all-mpnet-base-v2",
+    ("rank", False): "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+}
+MIN_EXPRESSIONS_TO_FINE_TUNE = 500
+"""With fewer, an encoder learns the expressions by heart and does worse on new ones; see docs/span.md."""
+TRAINED_LAYERS = 6
+
+
+@dataclass(frozen=True)
+class Span(Tuning):
+    """Ours: a classifier over the expression's own token vectors. It ranks with a sentence encoder."""
+
+    kinds = ("label", "rank")
+
+    encoder: str = option("auto", f"{ENCODER_HELP}; auto: by the task's kind and languages", identity=False)
+    trained_layers: int | Literal["all", "auto"] = option(  # type: ignore[assignment]
+        "auto", f"auto: {TRAINED_LAYERS} if training has {MIN_EXPRESSIONS_TO_FINE_TUNE} expressions, else 0", least=0
+    )
+    learning_rate: float = option(5e-5, "Adam's, at its peak; it falls linearly to zero", least=0)
+    rows_per_expression: int = option(1, "a rarer expression's rows repeat to about this many an epoch", least=1)
+    most_rows: int = option(16, "fine-tuning takes at most this many rows of each expression and label", least=1)
+    contrast: float = option(0.5, "frozen: how much of the expression's vector alone is taken away", least=0, most=1)
+    penalty: float = option(5.0, "frozen: on the classifier's squared weights", least=1e-3)
+    rerank: int = option(10, "ranking: how many of the best candidates are put into the sentence", least=0)
+
+    def for_task(self, profile: TaskProfile) -> "Span":
+        encoder = ENCODERS[profile.kind, profile.languages == {"EN"}] if self.encoder == "auto" else self.encoder
+        layers = TRAINED_LAYERS * (profile.training_expressions >= MIN_EXPRESSIONS_TO_FINE_TUNE)
+        return replace(
+            self, encoder=encoder, trained_layers=layers if self.trained_layers == "auto" else self.trained_layers
+        )
+
+    def inputs(self, examples: Sequence[Example], context: Context) -> list[Input]:
+        return [Input(e.id, e.sentence, e.spans) for e in examples]
+
+    def describe(self) -> str:
+        if self.trained_layers:
+            return f"A classifier over the span's vectors in {self.encoder}. {super().describe()}."
+        return f"Reads the span's vectors in frozen {self.encoder}."
+
+    def fit(self, training: Training, context: Context) -> Any:
+        if training.kind == "rank":
+            from harness.neural.span_ranker import SpanRanker
+
+            return SpanRanker(self, context)
+        return self._labeller(context).fit(training)
+
+    def load(self, folder: Path, context: Context) -> Any:
+        return self._labeller(context).load(folder)
+
+    def _labeller(self, context: Context) -> Any:
+        if self.trained_layers:
+            from harness.neural.span_classifier import SpanClassifier
+
+            return SpanClassifier(self, context)
+        from harness.neural.frozen_span import FrozenSpan
+
+        return FrozenSpan(self, context)

@@ -1,0 +1,121 @@
+"""The commands that work on predictions, and need no model."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import harness
+from harness import plugins
+from harness.cli.common import AsJson, File, OneSplit, OneTask, Submissions, print_json, print_scores, print_table
+from harness.comparison import Format
+from harness.errors import UsageError
+from harness.metrics import show
+from harness.progress import say
+
+
+def validate(file: File, task: OneTask, split: OneSplit = None) -> None:
+    """Check a prediction file without scoring it."""
+    found = harness.validate(file, task, split)
+    print(f"Valid for {found.task} {found.split}: {found.rows:,} rows, {found.abstentions:,} abstentions.")
+
+
+def score(file: File, task: OneTask, split: OneSplit = None, as_json: AsJson = False) -> None:
+    """Score a prediction file."""
+    result = harness.score(file, task, split)
+    if as_json:
+        print_json(asdict(result))
+    else:
+        print_scores(result.scores)
+
+
+def submit(
+    paths: Annotated[list[Path], typer.Argument(help="Run folders (one for each seed), or prediction files.")],
+    name: Annotated[
+        str | None, typer.Option(help="The entry's name. Default: the model's, if at its defaults.")
+    ] = None,
+    task: Annotated[str | None, typer.Option(help="For prediction files that fit several.")] = None,
+    split: OneSplit = None,
+    description: Annotated[str, typer.Option(help="What the board says about the system.")] = "",
+    trained_on: Annotated[list[str] | None, typer.Option(help="A split that it trained on. Repeats.")] = None,
+    outside_data: Annotated[list[str] | None, typer.Option(help="Other data or a model that it used. Repeats.")] = None,
+    hosted: Annotated[list[str] | None, typer.Option(help="A hosted model or service that it used. Repeats.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite an entry of that name.")] = False,
+    submissions: Submissions = Path("submissions"),
+) -> None:
+    """Make a leaderboard entry."""
+    entry = harness.submit(
+        paths,
+        name,
+        task=task,
+        split=split,
+        description=description,
+        trained_on=trained_on,
+        outside_data=outside_data or (),
+        hosted=hosted or (),
+        replace=replace,
+        submissions=submissions,
+    )
+    print(entry)
+
+
+def export(
+    systems: Annotated[list[str], typer.Argument(help="For each --task in turn, an entry, run folder or file.")],
+    task: Annotated[list[str], typer.Option(help="Repeats, for each of the benchmark's settings.")],
+    split: Annotated[str, typer.Option(help="The split's name.")] = "test",
+    out: Annotated[Path | None, typer.Option(help="Default: the name that the organisers ask for.")] = None,
+    submissions: Submissions = Path("submissions"),
+) -> None:
+    """Write the file that a shared task's organisers take."""
+    if not len(systems) == len(task) == len(set(task)):
+        raise UsageError("Give one entry, run or file for each --task, and each task once.")
+    print(harness.export(dict(zip(task, systems, strict=True)), split, out, submissions=submissions))
+
+
+def compare(
+    systems: Annotated[list[str], typer.Argument(help="Entries, run folders or files.")],
+    task: OneTask,
+    split: Annotated[str | None, typer.Option(help="Default: the ranked split.")] = None,
+    format: Annotated[Format, typer.Option(help="The table's.")] = "markdown",
+    submissions: Submissions = Path("submissions"),
+    as_json: AsJson = False,
+) -> None:
+    """Set systems against the first: the paired difference, its interval and a p-value."""
+    comparison = harness.compare(systems, task, split, submissions=submissions)
+    if as_json:
+        print_json(asdict(comparison))
+    else:
+        print(comparison.table(format))
+
+
+def leaderboard(
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if the page is out of date.")] = False,
+    submissions: Submissions = Path("submissions"),
+    out: Annotated[Path, typer.Option("--out", "--leaderboard", help="The page's folder.")] = Path("leaderboard"),
+    task: Annotated[list[str] | None, typer.Option(help="Where one of your own tasks' data is. Repeats.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score every submission again and write the board."""
+    entries = harness.leaderboard(submissions, out, check, task or ())
+    if as_json:
+        print_json([asdict(entry) for entry in entries])
+    else:
+        rows, tasks = [], {each.name: each for each in plugins.tasks(task or ())}
+        tasks |= {name: plugins.task(name) for name in {entry.task for entry in entries} - tasks.keys()}
+        for entry in entries:
+            ranked, metric = tasks[entry.task].ranked, tasks[entry.task].metric
+            figure = show(metric, entry.scores[ranked][metric]) if entry.scores else "not ranked"
+            rows.append([entry.task, entry.name, f"{ranked} {metric}", figure])
+        print_table(["task", "entry", "metric", "score"], rows)
+    say(f"The board in {out} is up to date.")
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders.")],
+    out: Annotated[Path, typer.Option(help="The files go to OUT/TASK/.")] = Path("report"),
+    split: Annotated[str | None, typer.Option(help="For the detailed analyses. Default: the ranked split.")] = None,
+) -> None:
+    """Draw scores by layer, confusions and other analyses, and list the hardest expressions."""
+    for page in harness.report(runs, out, split):
+        print(page)

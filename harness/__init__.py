@@ -2,6 +2,7 @@
 
 from harness import data
 from harness.adapter import Context, Training
+from harness.adapters.baselines import Rule
 from harness.board import leaderboard
 from harness.board.entries import Entry
 from harness.catalogue import list_models, list_tasks
@@ -33,6 +34,7 @@ __all__ = [
     "Example",
     "HarnessError",
     "Prediction",
+    "Rule",
     "Run",
     "Score",
     "Source",

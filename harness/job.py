@@ -46,7 +46,7 @@ class Job:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        own, code = call_optional(self.adapter, "identity", self.context, default={}), code_hash(type(self.adapter))
+        own, code = call_optional(self.adapter, "identity", self.context, default={}), code_hash(self.adapter.__class__)
         return dict(own) | ({"code": code} if code else {})
 
     @cached_property

@@ -76,7 +76,7 @@ def export_model(
         job = job.parts[0]
     if not hasattr(job.adapter, "load") or not hasattr(fitted := _restored(job), "export"):
         raise UsageError(
-            f"This {job.model.name} run fine-tunes no model. mbert and defbert do, and span with trained_layers above 0."
+            f"This {job.model.name} fine-tunes no model. mbert and defbert do, and span with trained_layers above 0."
         )
     with whole(folder.resolve(), replace_folder=False) as draft:
         draft.mkdir()

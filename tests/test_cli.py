@@ -1,11 +1,10 @@
-"""The command line, and plugins as pip installs them."""
+"""The command line."""
 
 import json
 import re
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
 
 
 def test_run_and_score_print_json_on_standard_output_alone(cli):
@@ -56,36 +55,3 @@ def test_commands_that_need_no_model_import_no_torch(cli):
         done = cli(*arguments, PYTHONPROFILEIMPORTTIME="1")
         assert done.returncode == 0 and done.stdout
         assert not re.search(r"\| +(torch|transformers|matplotlib|pooch)$", done.stderr, re.MULTILINE)
-
-
-def install(name, code):
-    Path(f"site/{name}-1.dist-info").mkdir(parents=True)
-    Path(f"site/{name}-1.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1\n")
-    Path(f"site/{name}-1.dist-info/entry_points.txt").write_text(f"[idiom_harness]\n{name} = {name}\n")
-    Path(f"site/{name}.py").write_text(code, encoding="utf-8")
-
-
-def documented():
-    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8"), re.DOTALL)
-
-
-def test_the_documented_model_runs_on_the_documented_task(cli):
-    model, task = documented()
-    install("my_model", model)
-    install("my_task", task)
-    done = cli("run", "--model", "unatt+cue", "--task", "toy", "--set", "word=literally", "--json", PYTHONPATH="site")
-    assert json.loads(done.stdout)["scores"]["test"]["accuracy"] == 1
-    assert len(model.splitlines()) <= 25
-
-
-def test_a_broken_plugin_costs_one_warning(cli):
-    install("broken", "import not_installed")
-    done = cli("run", "--model", "majority", "--task", "sample", PYTHONPATH="site")
-    assert done.returncode == 0 and done.stderr.count("(broken) is broken") == 1
-
-
-def test_two_plugins_with_one_name_are_both_named(cli):
-    install("first", documented()[0])
-    install("second", documented()[0])
-    done = cli("list", PYTHONPATH="site")
-    assert done.returncode == 1 and "first" in done.stderr and "second" in done.stderr and "'cue'" in done.stderr

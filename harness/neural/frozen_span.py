@@ -65,9 +65,9 @@ class FrozenSpan:
         if not placed:
             raise HarnessError(NO_SPANS)
         vectors = self._vectors([example for example, _ in placed])
-        for key, own in vectors.items():
-            spread = own.std(0, correction=0)
-            self.tensors |= {f"{key}.mean": own.mean(0), f"{key}.sd": torch.where(spread > 1e-5, spread, 1)}
+        for key, values in vectors.items():
+            spread = values.std(0, correction=0)
+            self.tensors |= {f"{key}.mean": values.mean(0), f"{key}.sd": torch.where(spread > 1e-5, spread, 1)}
         features = self._features(vectors)
         targets = torch.tensor([label == IDIOMATIC for _, label in placed], dtype=torch.float64)
         balance = 0.5 / torch.where(targets > 0, targets.mean(), 1 - targets.mean())

@@ -66,7 +66,7 @@ def _split(name: str, rows: Labelled, settings: Settings) -> Split:
     return Split([example for example, _ in rows], None if bare else {example.id: label for example, label in rows})
 
 
-def _by_expression(rows: Labelled, settings: Settings) -> Mapping[str, Labelled]:
+def _by_expression(rows: Labelled, settings: Settings) -> dict[str, Labelled]:
     """No expression is in two splits, however it is capitalised or hyphenated, and the rows' order does not count."""
 
     def key(example: Example) -> str:

@@ -115,7 +115,7 @@ def _dataset_rows(dataset: Any, place: str, settings: Settings) -> list[Row]:
     columns = {name: table[used[name]] if name in used else [None] * len(dataset) for name in COLUMNS}
     if classes := getattr(dataset.features.get(used.get("label")), "names", None):
         by_number = settings.labels.keys() <= set(map(str, range(len(classes))))
-        names = dict(enumerate(range(len(classes)) if by_number else classes))
+        names: dict[object, object] = dict(enumerate(range(len(classes)) if by_number else classes))
         columns["label"] = [names.get(number) for number in columns["label"]]  # -1 is a withheld label.
     rows = zip(*columns.values(), strict=True)
     return [Row(f"{place}, row {n}", dict(zip(COLUMNS, row, strict=True))) for n, row in enumerate(rows, 1)]

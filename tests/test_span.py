@@ -1,0 +1,126 @@
+"""`span` against scikit-learn and stock transformers, and what a trained run is good for afterwards."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from conftest import probabilities
+from sklearn.linear_model import LogisticRegression
+
+import harness
+from harness import Context, Example, HarnessError, Split, Task, Training, UsageError
+from harness.adapter import TaskProfile
+from harness.adapters.span import Span
+from harness.neural import devices
+from harness.neural.classifier import Classifier
+from harness.neural.frozen_span import logistic
+
+UNSEEN = {"sentence": "Zq, the xylophonist, was a red flag!", "expression": "red flag", "language": "en"}
+
+
+@pytest.mark.parametrize("rows", [5, 60])
+def test_the_regression_is_scikit_learns(rows):
+    generator = np.random.default_rng(0)
+    x, y, weights = generator.normal(size=(rows, 12)), np.arange(rows) % 2, generator.random(rows) + 0.5
+    expected = LogisticRegression(C=0.3, fit_intercept=False, tol=1e-10).fit(x, y, weights).coef_[0]
+    given = logistic(*(torch.tensor(a, dtype=torch.float64) for a in (x, y, [0.3] * 12, [0] * rows, weights)))
+    assert given.numpy() == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_encoder_and_the_depth_follow_the_task():
+    english, mixed = TaskProfile("label", frozenset({"EN"}), 1400), TaskProfile("label", frozenset({"EN", "UND"}), 200)
+    assert [(s.encoder.split("/")[1], s.trained_layers) for s in map(Span().for_task, (english, mixed))] == [
+        ("roberta-base", 6),
+        ("xlm-roberta-base", 0),
+    ]
+    assert Span(encoder="mine", trained_layers=2).for_task(english) == Span(encoder="mine", trained_layers=2)
+
+
+@pytest.mark.parametrize("layers", [0, 2])
+def test_it_learns_the_right_way_round_and_abstains_without_a_span(tiny, sample, layers):
+    examples, labels = sample["train"].examples, list(sample["train"].answers.values())
+    span = Span(tiny("xlm-roberta"), trained_layers=layers, learning_rate=5e-3, epochs=15)
+    fitted = span.fit(Training("label", examples, labels, None), Context(device="cpu"))
+    *given, unplaced = fitted.label([*examples, replace(examples[0], spans=())])
+    assert sum(p.label == label for p, label in zip(given, labels, strict=True)) > 0.85 * len(labels)
+    assert unplaced is None
+
+
+def test_a_candidate_that_leaves_the_sentence_as_it_is_ranks_first(tiny, sample, register):
+    examples = list({e.text: e for e in sample["train"].examples}.values())[:20]
+    renamed = [replace(e, expression=f"expression {e.id}") for e in examples]
+    split = Split(renamed, {e.id: (e.id,) for e in examples}, {e.id: e.text for e in examples})
+    register("task", "echo", Task("echo", "", lambda *_: split, kind="rank", splits=("test",), metric="mrr"))
+    assert harness.run("span", "echo", {"encoder": tiny()})[0].scores["test"]["mrr"] > 0.95
+    assert "the candidates' order changes no score" in harness.check_model("span", "echo", {"encoder": tiny()})
+
+
+@pytest.mark.parametrize(("model", "layers"), [("mbert", "all"), ("defbert", 2), ("span", 0), ("unatt+span", 2)])
+def test_predict_gives_the_runs_own_answers_without_training(tiny, sample, monkeypatch, model, layers):
+    options = {"encoder": tiny(), "trained_layers": layers, "rows_per_expression": 1}
+    rows = [{"sentence": e.sentence, "expression": e.expression} for e in sample["dev"].examples]
+    with pytest.raises(HarnessError, match="Train it with `harness run"):
+        harness.predict(model, "sample", rows, options)
+    (run,) = harness.run(model, "sample", options)
+    monkeypatch.delattr(Classifier, "fit")
+    monkeypatch.delattr("harness.neural.frozen_span.FrozenSpan.fit")
+    *given, unseen = harness.predict(model, "sample", [*rows, UNSEEN], options)
+    assert [row["label"] for row in given] == [json.loads(line)["label"] for line in (run.path / "dev.jsonl").open()]
+    assert unseen["text"] == "red flag" and 0 < unseen["probability"] < 1
+    if "+" not in model:
+        assert [row["probability"] for row in given] == pytest.approx(probabilities(run), abs=1e-4)
+
+
+def test_a_run_from_other_hardware_predicts_here(tiny, monkeypatch):
+    options = {"encoder": tiny(), "trained_layers": 1}
+    monkeypatch.setattr(devices, "precisions", lambda device: ["bf16", "fp32"])
+    harness.run("mbert", "sample", options, limit=4, device="cpu")
+    monkeypatch.setattr(devices, "precisions", lambda device: ["fp32"])
+    assert harness.predict("mbert", "sample", [UNSEEN], options, limit=4, device="cpu")[0]["label"]
+    with pytest.raises(HarnessError, match="no trained mbert"):
+        harness.predict("mbert", "sample", [UNSEEN], options | {"epochs": 2}, limit=4)
+
+
+def test_the_predict_command_reads_a_spreadsheets_file(cli):
+    Path("mine.csv").write_text("Expression;Sentence\nmão cheia;Vi a Mão Cheia.\n", encoding="utf-8-sig")
+    done = cli("predict", "mine.csv", "--model", "capitals+majority", "--task", "sample", "--set", "default=literal")
+    assert json.loads(done.stdout).items() >= {"text": "Mão Cheia", "label": "literal", "probability": None}.items()
+
+
+@pytest.mark.parametrize("architecture", ["bert", "xlm-roberta", "distilbert"])
+@pytest.mark.parametrize(("model", "layers"), [("mbert", "all"), ("span", "all"), ("span", 2)])
+def test_stock_transformers_gives_the_same_probability_from_an_export(tiny, architecture, model, layers):
+    options = {"encoder": tiny(architecture), "trained_layers": layers, "learning_rate": 1e-2, "precision": "fp32"}
+    harness.run(model, "sample", options, limit=32, split="dev")
+    folder = harness.export_model(model, "sample", "out", options, limit=32)
+    kind = "AutoModelForTokenClassification" if model == "span" else "AutoModelForSequenceClassification"
+    stock, report = getattr(transformers, kind).from_pretrained(folder, output_loading_info=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    assert not any(report.values()) and stock.get_input_embeddings().num_embeddings == len(tokenizer)
+    if model == "span":
+        given, start = tokenizer(UNSEEN["sentence"], return_tensors="pt"), UNSEEN["sentence"].index("red")
+        logits = stock(**given).logits[0, given.char_to_token(start) : given.char_to_token(start + 7) + 1].mean(0)
+    else:
+        logits = stock(**tokenizer(UNSEEN["sentence"], "red flag", return_tensors="pt")).logits[0]
+    (ours,) = harness.predict(model, "sample", [UNSEEN], options, limit=32)
+    assert logits.softmax(0)[stock.config.label2id["idiomatic"]].item() == pytest.approx(ours["probability"], abs=1e-4)
+
+
+def test_an_export_overwrites_nothing_and_needs_a_fine_tuned_model():
+    Path("out").mkdir()
+    with pytest.raises(UsageError, match="fine-tunes no model"):
+        harness.export_model("majority", "sample", "out")
+    Path("out/mine").touch()
+    with pytest.raises(HarnessError, match="not empty"):
+        harness.export_model("majority", "sample", "out")
+
+
+def test_a_span_that_the_tokenizer_drops_still_gets_an_answer(tiny, sample):
+    training = Training("label", sample["train"].examples, list(sample["train"].answers.values()), None)
+    for layers in (0, 1):
+        fitted = Span(tiny(), trained_layers=layers).fit(training, Context(device="cpu"))
+        assert fitted.label([Example("1", "a \u200b b", ((2, 3),), "x", "EN")])[0].label

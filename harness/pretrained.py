@@ -90,9 +90,11 @@ def download(name: str, patterns: tuple[str, ...]) -> Path:
 
 
 def model_identity(pretrained: Pretrained, device: str, precision: str) -> dict[str, object]:
+    """A precision that was named is not checked here: a cluster's login node plans for hardware that it lacks."""
     from harness.neural.devices import choose_compute
 
-    return {"revision": pretrained.revision, **choose_compute(device, precision).identity}
+    named = {} if precision == "auto" else {"precision": precision}
+    return {"revision": pretrained.revision, **choose_compute(device, "auto").identity, **named}
 
 
 @dataclass(frozen=True)

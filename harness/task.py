@@ -12,6 +12,7 @@ from harness.sources import DataFolder, Source
 
 TRAIN = "train"
 DEV = "dev"
+DEFAULT_METRICS = {"label": "macro_f1", "rank": "mrr"}
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class Task:
     kind: Kind = "label"
     splits: Sequence[str] = (DEV, "test")
     ranked: str = "test"
-    metric: str = "macro_f1"
-    """A built-in metric or, for labels, an `evaluate` module: `NAME`, `PATH`, or either with `#KEY`."""
+    metric: str = ""
+    """By default `macro_f1`, or `mrr`. For labels it can be an `evaluate` module: `NAME` or `PATH`, and `#KEY`."""
     version: int = 1
     sources: Sequence[Source] = ()
     layout: CsvLayout | None = None
@@ -66,7 +67,7 @@ class Task:
     """For a user's own data, what `--task` took."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "metric", find_metric(self.kind, self.metric))
+        object.__setattr__(self, "metric", find_metric(self.kind, self.metric or DEFAULT_METRICS[self.kind]))
 
     @property
     def all_splits(self) -> list[str]:

@@ -98,6 +98,15 @@ def test_columns_labels_and_splits_are_mapped():
     assert [(e.sentence, e.expression, label, e.text) for e, label in found["train"] + found["test"]] == GERMAN
 
 
+def test_a_split_column_is_followed_and_the_harness_own_files_are_not_data():
+    splits = ["Training"] * 4 + ["validation"] * 2 + ["test"] * 2
+    write("rows.csv", [(*row[:3], split) for row, split in zip(GERMAN, splits, strict=True)], [*HEADER, "split"])
+    harness.run("majority", ".")
+    assert [[e.sentence for e, _ in rows] for rows in content(".").values()] == [
+        [row[0] for row in GERMAN[start:end]] for start, end in [(0, 4), (4, 6), (6, 8)]
+    ]
+
+
 def test_offsets_count_the_sentence_as_it_is_written():
     rows = [
         ("  a red flag", "red flag", "literal", "4.0", "12", ""),

@@ -42,6 +42,8 @@ class Encoder:
         torch.manual_seed(self.context.seed)
         if self._head is None:
             model = load_model(self.pretrained, "AutoModel")
+            for linear in (module for module in model.modules() if isinstance(module, torch.nn.Linear)):
+                linear.to(self.compute.dtype)  # Autocast would cast a frozen weight again in every pass.
         else:
             model = load_model(self.pretrained, self._head, num_labels=len(LABELS), ignore_mismatched_sizes=True)
         return place(model.requires_grad_(False), self.compute.device)

@@ -14,7 +14,7 @@ from harness.schema import check
 
 FILE = "task.toml"
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
-COLUMNS = ("sentence", "expression", "label", "id", "language", "start", "end", "spans", "previous", "next")
+COLUMNS = ("sentence", "expression", "label", "id", "split", "language", "start", "end", "spans", "previous", "next")
 LABEL_NAMES: Mapping[str, Label] = {"idiomatic": IDIOMATIC, "figurative": IDIOMATIC, "literal": LITERAL}
 
 

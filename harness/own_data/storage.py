@@ -15,6 +15,7 @@ from harness.tables import read_rows
 
 UNSPLIT = "all"
 REQUIRED = ("sentence", "expression")
+_NOT_DATA = r"(^|/)\.|^(runs|submissions|leaderboard|export|report)/"
 _SPLIT_NAMES = {
     "train": {"train", "training"},
     "dev": {"dev", "development", "val", "valid", "validation"},
@@ -31,6 +32,20 @@ class Row:
 
 
 def read_splits(settings: Settings) -> dict[str, list[Row]]:
+    """By the names of the files or the Hub's splits, or else by a `split` column, or else all together."""
+    parts = _read_parts(settings)
+    by_column = defaultdict(list)
+    for row in (row for rows in parts.values() for row in rows):
+        by_column[str(row.values["split"] or "").strip()].append(row)
+    if len(parts) > 1 or len(by_column) < 2:
+        return parts
+    if "" in by_column:
+        raise HarnessError(f"{by_column[''][0].place}: the split is empty. Write train, dev or test.")
+    assigned = _assign(sorted(by_column), settings)
+    return {split: [row for name in names for row in by_column[name]] for split, names in assigned.items()}
+
+
+def _read_parts(settings: Settings) -> dict[str, list[Row]]:
     data = settings.data
     if isinstance(data, str):
         with _through_datasets(data) as datasets:
@@ -44,7 +59,7 @@ def read_splits(settings: Settings) -> dict[str, list[Row]]:
         return {UNSPLIT: read_file(data, settings)}
     lexicon = settings.lexicon and settings.lexicon.resolve()
     files = [file for file in data.rglob("*") if file.suffix.lower() in SUFFIXES and file.resolve() != lexicon]
-    names = sorted(name for file in files if not re.search(r"(^|/)\.", name := file.relative_to(data).as_posix()))
+    names = sorted(name for file in files if not re.search(_NOT_DATA, name := file.relative_to(data).as_posix()))
     if not names:
         raise HarnessError(f"{data} has no {', '.join(SUFFIXES)} file. Check the path.")
     return {

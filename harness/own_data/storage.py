@@ -37,7 +37,7 @@ def read_splits(settings: Settings) -> dict[str, list[Row]]:
     by_column = defaultdict(list)
     for row in (row for rows in parts.values() for row in rows):
         by_column[str(row.values["split"] or "").strip()].append(row)
-    if len(parts) > 1 or len(by_column) < 2:
+    if len(parts) > 1 or not any(by_column) or (len(by_column) == 1 and UNSPLIT not in parts):
         return parts
     if "" in by_column:
         raise HarnessError(f"{by_column[''][0].place}: the split is empty. Write train, dev or test.")

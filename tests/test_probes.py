@@ -11,9 +11,11 @@ import transformers
 import harness
 from harness import Context, Example, HarnessError, Split, Task, UsageError, plugins, word_vectors
 from harness.adapters.probe import BertProbe
+from harness.inputs import Input
 from harness.neural import packed
 from harness.neural.encoder import Encoder
 from harness.neural.probing import FittedProbe, SpanLSTM
+from harness.pretrained import EncoderOptions
 
 SMALL = {"hidden_size": 8, "epochs": 2}
 
@@ -168,3 +170,13 @@ def test_broken_vectors_are_refused(ranking_task, content, message):
     Path("vectors.txt").write_bytes(content)
     with pytest.raises(HarnessError, match=message):
         harness.run("glove_probe", "toy", {"encoder": "vectors.txt"})
+
+
+@pytest.mark.parametrize("architecture", ["bert", "distilbert"])
+def test_weights_that_are_cast_once_give_what_autocast_gives(tiny, sample, monkeypatch, architecture):
+    monkeypatch.setattr("harness.neural.devices.precisions", lambda device: ["bf16", "fp32"])
+    once, each_time = (Encoder(EncoderOptions(tiny(architecture)), Context(device="cpu")) for _ in range(2))
+    each_time.model = transformers.AutoModel.from_pretrained(tiny(architecture))
+    rows = once.tokenize([Input(e.id, e.sentence, e.spans) for e in sample["dev"].examples[:5]])
+    states = [encoder.states(rows, [3], [tokens.span for tokens in rows]) for encoder in (once, each_time)]
+    torch.testing.assert_close(*states, atol=0, rtol=0)

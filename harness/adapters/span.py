@@ -53,7 +53,8 @@ class Span(Tuning):
 
     def describe(self) -> str:
         if self.trained_layers:
-            return f"A classifier over the span's vectors in {self.encoder}. {super().describe()}."
+            cap = f"and on at most {self.most_rows} rows of each expression and label"
+            return f"A classifier over the span's vectors in {self.encoder}. {super().describe()}, {cap}."
         return f"Reads the span's vectors in frozen {self.encoder}."
 
     def fit(self, training: Training, context: Context) -> Any:

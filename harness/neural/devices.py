@@ -58,6 +58,7 @@ class Compute:
         before = torch.are_deterministic_algorithms_enabled()
         if self.device.type == "cuda":
             torch.use_deterministic_algorithms(True)
+            torch.utils.deterministic.fill_uninitialized_memory = False  # A kernel for each allocation.
         try:
             yield
         finally:

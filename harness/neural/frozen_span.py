@@ -23,7 +23,7 @@ from harness.neural.span_classifier import NO_SPANS
 from harness.neural.states import span_states
 
 WEIGHTS, EXPRESSIONS = "linear.safetensors", "expressions.json"
-NAME_SCALE = 0.3
+NAME_SCALE, MIN_NAME_SPREAD = 0.3, 0.1
 OWN_SLOPE, OWN_BIAS = 40.0, 30.0
 """The prior variances of an expression's own weights and bias, chosen by simulating one-shot training."""
 
@@ -65,9 +65,12 @@ class FrozenSpan:
         if not placed:
             raise HarnessError(NO_SPANS)
         vectors = self._vectors([example for example, _ in placed])
+        spreads = {key: values.std(0, correction=0) for key, values in vectors.items()}
+        # With few expressions some dimensions hardly vary, and would blow up on a new one.
+        least = spreads["context"].median().item() / 4 or 1.0
         for key, values in vectors.items():
-            spread = values.std(0, correction=0)
-            self.tensors |= {f"{key}.mean": values.mean(0), f"{key}.sd": torch.where(spread > 1e-5, spread, 1)}
+            self.tensors[f"{key}.mean"] = values.mean(0)
+            self.tensors[f"{key}.sd"] = spreads[key].clamp(min=least if key != "name" else MIN_NAME_SPREAD)
         features = self._features(vectors)
         targets = torch.tensor([label == IDIOMATIC for _, label in placed], dtype=torch.float64)
         balance = 0.5 / torch.where(targets > 0, targets.mean(), 1 - targets.mean())

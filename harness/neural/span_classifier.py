@@ -10,13 +10,14 @@ from torch import Tensor
 from harness.adapter import Context, Labels, Training
 from harness.adapters.span import Span
 from harness.errors import HarnessError
-from harness.examples import Example
+from harness.examples import LABELS, Example, Label
 from harness.files import digest
 from harness.neural import packed
 from harness.neural.classifier import Below, Classifier
 from harness.neural.devices import send
 from harness.neural.tokens import Tokens
 
+PRIOR_DISCOUNT = 0.5
 NO_SPANS = "No training example has a span, so there is nothing to read. Give the offsets."
 
 
@@ -56,8 +57,15 @@ class SpanClassifier(Classifier):
         if not kept:
             raise HarnessError(NO_SPANS)
         self.context.note("rows_trained_on", len(kept))
-        super().fit(replace(training, examples=[examples[i] for i in kept], labels=[training.labels[i] for i in kept]))
+        labels = [training.labels[i] for i in kept]
+        super().fit(replace(training, examples=[examples[i] for i in kept], labels=labels))
+        self.discount(labels)
         return self
+
+    def discount(self, labels: Sequence[Label]) -> None:
+        """On expressions that it has not seen, the model leans too far towards the commoner label."""
+        bias = self.model.classifier.bias.data
+        bias -= PRIOR_DISCOUNT * bias.new_tensor([labels.count(label) + 1 for label in LABELS]).log()
 
     def label(self, examples: Sequence[Example]) -> Labels:
         predictions = iter(super().label([example for example in examples if example.spans]))

@@ -70,7 +70,7 @@ def others(given, folder):
         ("encoding long passages with XLM-R", "FacebookAI/xlm-roberta-base", 10, True),
     ]:
         yield _encode(given, work, encoder=encoder, task="magpie", rows=rows, long=long)[0]
-    for model in ("mbert", "defbert", "span"):
+    for model in ("span", "defbert", "mbert"):
         flags = [
             "--model",
             model,
@@ -85,8 +85,8 @@ def others(given, folder):
         ]
         yield row(f"`run --model {model} --limit 8`", command("run", *flags))
     (folder / "mine.csv").write_text("sentence,expression\nHe is a big fish in our town.,big fish\n")
-    yield row("`predict --model span`, one sentence", command("predict", folder / "mine.csv", *flags))
-    yield row("`export-model --model span`", command("export-model", *flags[:-2], "--out", folder / "exported"))
+    yield row("`predict --model mbert`, one sentence", command("predict", folder / "mine.csv", *flags))
+    yield row("`export-model --model mbert`", command("export-model", *flags[:-2], "--out", folder / "exported"))
 
 
 def scale(given, folder):

@@ -130,6 +130,8 @@ def _which_split(path: Path, data: TaskData, rows: list[_Row], given: str | None
     task = data.task
     if given is not None and overlap(given) > 0.5:
         return given
+    if given is None and path.stem in task.splits and overlap(path.stem) == 1:
+        return path.stem  # No other split needs loading.
     overlaps = {name: overlap(name) for name in task.splits}
     best = [name for name, share in overlaps.items() if share == max(overlaps.values())]
     if overlaps[best[0]] == 0:

@@ -1,6 +1,8 @@
 """MAGPIE (Haagsma, Bos and Nissim 2020), split so that no idiom is in two splits."""
 
 import json
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from harness import IDIOMATIC, LITERAL, DataFolder, Example, Split, Task
@@ -17,7 +19,14 @@ LABELS = {"i": IDIOMATIC, "l": LITERAL}
 
 def records(data: DataFolder, mentioning: str = "") -> list[dict[str, Any]]:
     """`mentioning` spares the parsing of lines that cannot be wanted."""
-    return [json.loads(line) for line in read_text(data.get(SOURCE)).split("\n") if line.strip() and mentioning in line]
+    lines = _lines(data.get(SOURCE), data.used[SOURCE.path]["sha256"])
+    return [json.loads(line) for line in lines if mentioning in line and line.strip()]
+
+
+@lru_cache(maxsize=1)
+def _lines(path: Path, sha256: str) -> list[str]:
+    """All splits are in one file, so it is decoded once."""
+    return read_text(path).split("\n")
 
 
 def example(record: dict[str, Any]) -> Example:

@@ -1,6 +1,8 @@
 """The sections that need no model."""
 
+import json
 import time
+from pathlib import Path
 from types import SimpleNamespace as Result
 
 import numpy as np
@@ -13,6 +15,12 @@ from harness.predictions import format_predictions
 from harness.task import TaskData
 
 TASK = "semeval_oneshot"
+CALL = """
+import json, sys, time, harness
+(arguments, keywords), start = json.loads(sys.argv[1]), time.perf_counter()
+harness.{}(*arguments, **keywords)
+print(time.perf_counter() - start)
+"""
 
 
 def fastest(measure, *arguments):
@@ -20,9 +28,9 @@ def fastest(measure, *arguments):
 
 
 def call(function, *arguments, **keywords):
-    start = time.perf_counter()
-    function(*arguments, **keywords)
-    return Result(seconds=time.perf_counter() - start)
+    """The seconds of a Python call, in a process that has just imported the harness."""
+    arguments = json.dumps([arguments, keywords], default=str)
+    return float(process("-c", CALL.format(function), arguments).lines[-1])
 
 
 def make_entries(folder, data, numbers):
@@ -40,7 +48,7 @@ def make_entries(folder, data, numbers):
 
 
 def one_scipy_interval(data):
-    import scipy.stats
+    import scipy.stats  # Here, because a child process starts with this one's peak memory.
     from sklearn.metrics import f1_score
 
     gold = np.array([LABELS.index(label) for label in data["eval"].answers.values()])
@@ -59,32 +67,32 @@ def one_scipy_interval(data):
 def board(given, folder):
     """The peer gives each entry just one interval. It is timed on one entry and multiplied."""
     data = TaskData(plugins.task(TASK))
-    peer = one_scipy_interval(data)
+    measured = {}
     for start, count in [(0, 100), (100, 1000)]:
         make_entries(folder, data, range(start, count))
-        ours = command("leaderboard", "--submissions", folder / "submissions", "--out", folder / "board")
+        measured[count] = command("leaderboard", "--submissions", folder / "submissions", "--out", folder / "board")
+    peer = one_scipy_interval(data)
+    for count, ours in measured.items():
         yield row(f"`leaderboard`, {count:,} entries; SciPy's bootstrap", ours, Result(seconds=count * peer))
 
 
 def commands(given, folder):
     """Each beside `import torch`, with the Python call's time in brackets."""
     torch = fastest(process, "-c", "import torch")
-    yield row(f"`list` ({call(harness.list_models).seconds:.2f} s); `import torch`", fastest(command, "list"), torch)
+    yield row(f"`list` ({call('list_models'):.2f} s); `import torch`", fastest(command, "list"), torch)
     for task, file in [(TASK, "eval.csv"), ("magpie", "test.jsonl")]:
-        first, second = (run.path for run in harness.run("random", task, seed=[0, 1], runs=folder / "runs"))
         named, out = ["--task", task], folder / "out"
+        made = command("run", "--model", "random", *named, "--seed", 0, "--seed", 1, "--runs", folder, "--json")
+        first, second = (Path(json.loads(line)["path"]) for line in made.lines)
         cases = {
-            "validate": ([first / file, *named], call(harness.validate, first / file, task)),
-            "score": ([first / file, *named], call(harness.score, first / file, task)),
-            "compare": ([first, second, *named], call(harness.compare, [first, second], task)),
-            "submit": ([first, "--replace", "--submissions", out], call(harness.submit, first, submissions=out)),
-            "report": ([first, "--out", out], call(harness.report, [first], out)),
-            "data check": (named, call(harness.data.check, task)),
-            "data status": (named, call(harness.data.status, task)),
-            "data export": ([*named, "--split", "dev", "--out", out], call(harness.data.export, task, "dev", out)),
+            "validate": ([first / file, *named], call("validate", first / file, task)),
+            "score": ([first / file, *named], call("score", first / file, task)),
+            "compare": ([first, second, *named], call("compare", [first, second], task)),
+            "submit": ([first, "--replace", "--submissions", out], call("submit", first, submissions=out)),
+            "report": ([first, "--out", out], call("report", [first], out)),
+            "data check": (named, call("data.check", task)),
+            "data status": (named, call("data.status", task)),
+            "data export": ([*named, "--split", "dev", "--out", out], call("data.export", task, "dev", out)),
         }
         for name, (arguments, in_python) in cases.items():
-            ours = (fastest if name in ("validate", "score") else lambda f, *a: f(*a))(
-                command, *name.split(), *arguments
-            )
-            yield row(f"`{name}`, {task} ({in_python.seconds:.2f} s)", ours, torch)
+            yield row(f"`{name}`, {task} ({in_python:.2f} s)", fastest(command, *name.split(), *arguments), torch)

@@ -7,6 +7,7 @@ from harness import plugins
 from harness.errors import HarnessError, UsageError
 from harness.files import StrPath, write_new
 from harness.predictions import format_predictions
+from harness.progress import say
 from harness.systems import read_system
 from harness.task import TaskData
 
@@ -29,7 +30,7 @@ def export(
         data = TaskData(plugins.task(task))
         first, *others = read_system(systems[task], data, split, Path(submissions)) if task in systems else [{}]
         if others:
-            raise UsageError(f"{systems[task]} has several seeds. Give the folder or file of one.")
+            say(f"Note: {systems[task]} has several seeds, and the first is exported. For another, give its folder.")
         if None in first.values():
             raise HarnessError(f"{systems[task]} abstains on some rows, which the organisers do not allow. Answer all.")
         data.task.check_split(split)

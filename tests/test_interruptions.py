@@ -13,18 +13,19 @@ from harness.neural import checkpoints
 
 # A checkpoint after every step, so that kills land inside writes too. `DISK` stands for the room left on the disk.
 HARNESS = """
-import resource, sys
+import resource, signal, sys
 from harness import cli
 from harness.neural import checkpoints
 checkpoints.SECONDS_BETWEEN, checkpoints.MAX_SHARE_OF_TIME = 0, 100
 if disk := int(sys.argv.pop(1)):
     resource.setrlimit(resource.RLIMIT_FSIZE, (disk, disk))
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job ignores it.
 cli.main()
 """
 
 
 def start(encoder, runs, disk=0):
-    settings = [f"--set={s}" for s in (f"encoder={encoder}", "trained_layers=all", "dropout=0.1", "epochs=5")]
+    settings = [f"--set={s}" for s in (f"encoder={encoder}", "trained_layers=all", "dropout=0.1", "epochs=8")]
     command = [sys.executable, "-c", HARNESS, str(disk), "run", "--model=mbert", "--task=sample", f"--runs={runs}"]
     return subprocess.Popen([*command, *settings], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 

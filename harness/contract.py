@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from harness import options as adapter_options
 from harness.answers import ask, to_answers
 from harness.errors import HarnessError, UsageError, some
 from harness.examples import Example
@@ -29,9 +28,8 @@ def check_model(
     device: str = "auto",
 ) -> list[str]:
     """Fit a model twice on `limit` rows, and return the checks that it passed. The first that fails raises an error."""
-    settings = {key: adapter_options.as_texts(value) for key, value in (options or {}).items()}
     with tempfile.TemporaryDirectory() as scratch:
-        command = Command([str(model)], [str(task)], settings, [0], [], limit, device, scratch, scratch)
+        command = Command([str(model)], [str(task)], options or {}, [0], [], limit, device, scratch, scratch)
         job, splits = plan(command)[0]
         if job.model.parts:
             raise UsageError(f"{job.model.name} is a combination. Check each of its parts.")

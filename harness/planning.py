@@ -11,6 +11,7 @@ from harness.adapter import Context, TaskProfile, call_optional, kinds
 from harness.errors import UsageError, unknown
 from harness.job import Job
 from harness.models import Model, parse_models
+from harness.options import as_texts
 from harness.progress import say
 from harness.task import TRAIN, Task, TaskData
 
@@ -23,13 +24,16 @@ class Command:
 
     models: Sequence[str]
     tasks: Sequence[str]
-    settings: Mapping[str, Sequence[str]]
+    settings: Mapping[str, object]
     seeds: Sequence[int]
     splits: Sequence[str]
     limit: int | None
     device: str
     runs: str
     submissions: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", {key: as_texts(value) for key, value in self.settings.items()})
 
 
 def check_device_name(device: str) -> None:

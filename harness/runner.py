@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from harness import options as adapter_options
 from harness.completion import Completion
 from harness.distribution import distribute, several_gpus
 from harness.errors import HarnessError, UsageError, explain, unknown
@@ -57,9 +56,8 @@ def run(
 ) -> list[Run]:
     """Run each model on each task, for each seed and listed option value. Finished work is not done again."""
     seeds = [seed] if isinstance(seed, int) else list(seed)
-    settings = {key: adapter_options.as_texts(value) for key, value in (options or {}).items()}
     command = Command(
-        _many(model), _many(task), settings, seeds, _many(split), limit, device, str(runs), str(submissions)
+        _many(model), _many(task), options or {}, seeds, _many(split), limit, device, str(runs), str(submissions)
     )
     return require_all(list(execute(command, executor, slurm or {})))
 

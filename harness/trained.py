@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from harness import options as adapter_options
 from harness import runs
 from harness.adapter import Labels, call_optional
 from harness.answers import details, to_answers
@@ -93,8 +92,9 @@ def _one_job(
     device: str,
     root: StrPath,
 ) -> Job:
-    settings = {key: adapter_options.as_texts(value) for key, value in (options or {}).items()}
-    (job, _), *others = plan(Command([str(model)], [str(task)], settings, [seed], [], limit, device, str(root), ""))
+    (job, _), *others = plan(
+        Command([str(model)], [str(task)], options or {}, [seed], [], limit, device, str(root), "")
+    )
     if others:
         raise UsageError("That stands for several runs. Give one task, and one value for each option.")
     if job.task.kind != "label":

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import unicodedata
 from pathlib import Path
 
 import datasets
@@ -105,6 +106,16 @@ def test_a_split_column_is_followed_and_the_harness_own_files_are_not_data():
     assert [[e.sentence for e, _ in rows] for rows in content(".").values()] == [
         [row[0] for row in GERMAN[start:end]] for start, end in [(0, 4), (4, 6), (6, 8)]
     ]
+
+
+@pytest.mark.parametrize("offsets", [False, True])
+def test_accents_saved_as_separate_characters_give_the_same_task(offsets):
+    def saved(form):
+        rows = [[unicodedata.normalize(form, cell) for cell in row] for row in GERMAN]
+        rows = [[*row[:3], row[0].index(row[3].split()[-1]), len(row[0]) - 1] for row in rows]
+        return write(f"{form}.csv", rows, [*HEADER, *["start", "end"] * offsets])
+
+    assert content(saved("NFD")) == content(saved("NFC"))
 
 
 def test_offsets_count_the_sentence_as_it_is_written():

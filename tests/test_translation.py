@@ -73,6 +73,15 @@ def test_the_aligner_finds_the_closest_word_wherever_it_stands(tiny):
     assert aligner.closest(pairs, 1) == [[("cold", ["cold"]), ("feet", ["feet"])], [("cold", [])]]
 
 
+@pytest.mark.parametrize("before", [0, 300, 700])
+def test_a_translation_that_is_longer_than_the_encoder_reads_is_aligned_whole(tiny, before):
+    long = " ".join(["water"] * before + ["flag"] + ["water"] * (700 - before))
+    pairs = [(example("flag", "flag"), long), (example("flag", "flag"), "flag water")]
+    first, second = Aligner(MTOne(encoder=tiny()), 0, Context()).closest(pairs, 1000)
+    assert sorted(first[0][1]) == sorted(long.split())
+    assert second == [("flag", ["flag", "water"])]
+
+
 def test_a_plugins_translator_runs_once_and_each_row_keeps_its_reasons(tiny, register):
     asked = []
 

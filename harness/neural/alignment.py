@@ -29,12 +29,23 @@ class Aligner:
         """For each example and its translation: the expression's content words, each with its closest ones there."""
         sources = [Input(e.id, e.sentence, _word_spans(e.sentence, e.spans, e.language)) for e, _ in pairs]
         targets = [Input(e.id, t, _word_spans(t, [(0, len(t))], target_language(e.language))) for e, t in pairs]
-        found = []
-        for source, target, ours, theirs in zip(sources, targets, *map(self._words, (sources, targets)), strict=True):
+        pieces = [self._pieces(target) for target in targets]
+        found, vectors = [], iter(self._words([piece for own in pieces for piece in own]))
+        for source, target, own, ours in zip(sources, targets, pieces, self._words(sources), strict=True):
             words, others = ([given.text[a:b] for a, b in given.spans] for given in (source, target))
+            theirs = np.concatenate([next(vectors) for _ in own])
             order = np.argsort(-(ours @ theirs.T), axis=1, kind="stable")[:, :most]
             found.append([(word, [others[i] for i in best]) for word, best in zip(words, order, strict=True)])
         return found
+
+    def _pieces(self, given: Input) -> list[Input]:
+        """Any word of a translation may be the partner, so one that is too long is read in halves, and not cut."""
+        if len(given.spans) < 2 or self.encoder.tokenizer.fits(given.text):
+            return [given]
+        half = len(given.spans) // 2
+        cut = given.spans[half][0]
+        second = Input(given.id, given.text[cut:], tuple((a - cut, b - cut) for a, b in given.spans[half:]))
+        return self._pieces(Input(given.id, given.text[:cut], given.spans[:half])) + self._pieces(second)
 
     def _words(self, inputs: Sequence[Input]) -> list[Vectors]:
         """For each input, a unit vector for each span: the mean of its tokens'."""

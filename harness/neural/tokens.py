@@ -85,6 +85,9 @@ class Tokenizer:
             rows.append(_fill(template, segments, [[i - start for i in own] for own in spans]))
         return rows, dict(cuts)
 
+    def fits(self, text: str) -> bool:
+        return len(self._backend.encode(text)) <= self.capacity
+
     def _encode(self, texts: list[str]) -> Iterator[Any]:
         """Some at a time, since an encoding takes many times the memory of its ids."""
         for start in range(0, len(texts), 2048):

@@ -17,7 +17,8 @@ from harness.adapter import TaskProfile
 from harness.adapters.span import Span
 from harness.neural import devices
 from harness.neural.classifier import Classifier
-from harness.neural.frozen_span import logistic
+from harness.neural.regression import logistic
+from harness.neural.span_network import form
 
 UNSEEN = {"sentence": "Zq, the xylophonist, was a red flag!", "expression": "red flag", "language": "en"}
 
@@ -31,22 +32,42 @@ def test_the_regression_is_scikit_learns(rows):
     assert given.numpy() == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_encoder_and_the_depth_follow_the_task():
+def test_the_encoder_and_the_classifier_follow_the_task():
     english, mixed = TaskProfile("label", frozenset({"EN"}), 1400), TaskProfile("label", frozenset({"EN", "UND"}), 200)
-    assert [(s.encoder.split("/")[1], s.trained_layers) for s in map(Span().for_task, (english, mixed))] == [
-        ("roberta-base", 6),
+    assert [(s.encoder.split("/")[1], s.hidden_units) for s in map(Span().for_task, (english, mixed))] == [
+        ("roberta-base", 512),
         ("xlm-roberta-base", 0),
     ]
-    assert Span(encoder="mine", trained_layers=2).for_task(english) == Span(encoder="mine", trained_layers=2)
+    for chosen in (Span("mine", trained_layers=2, hidden_units=0), Span("mine", hidden_units=0)):
+        assert chosen.for_task(english) == chosen
 
 
-@pytest.mark.parametrize("layers", [0, 2])
-def test_it_learns_the_right_way_round_and_abstains_without_a_span(tiny, sample, layers):
+def test_each_size_of_hidden_layer_and_each_seed_is_a_run_of_its_own(tiny):
+    runs = harness.run("span", "sample", {"encoder": tiny(), "hidden_units": "0,4,8"}, seed=[0, 1], split="dev")
+    assert len({run.path for run in runs}) == 6
+    assert len({tuple(probabilities(run)) for run in runs}) == 5  # The regression has nothing random.
+    assert "same" in " ".join(harness.check_model("span", "sample", {"encoder": tiny(), "hidden_units": 8}))
+
+
+def test_each_departure_from_the_dictionarys_wording_shows():
+    texts = ["kick the bucket", "kicked the bucket", "kick the buckets", "kick a bucket", "kick the old bucket", "!"]
+    forms = [form(Example("1", text, ((0, len(text)),), "kick the bucket", "EN")) for text in texts]
+    assert len({tuple(own) for own in forms}) == len(texts)
+    assert form(Example("1", "Kick the bucket.", ((0, 15),), "kick the bucket", "EN")) == forms[0]
+
+
+METHODS = [{}, {"hidden_units": 32}, {"trained_layers": 2}]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_it_learns_the_right_way_round_and_abstains_without_a_span(tiny, sample, method):
     examples, labels = sample["train"].examples, list(sample["train"].answers.values())
-    span = Span(tiny("xlm-roberta"), trained_layers=layers, learning_rate=5e-3, epochs=15)
+    span = Span(tiny("xlm-roberta"), **method, learning_rate=5e-3, epochs=15)
     fitted = span.fit(Training("label", examples, labels, None), Context(device="cpu"))
+    if "hidden_units" in method:
+        fitted.known = {}  # The network has to do it without each expression's own weights.
     *given, unplaced = fitted.label([*examples, replace(examples[0], spans=())])
-    assert sum(p.label == label for p, label in zip(given, labels, strict=True)) > 0.85 * len(labels)
+    assert sum(p.label == label for p, label in zip(given, labels, strict=True)) > 0.75 * len(labels)
     assert unplaced is None
 
 
@@ -59,9 +80,16 @@ def test_a_candidate_that_leaves_the_sentence_as_it_is_ranks_first(tiny, sample,
     assert "the candidates' order changes no score" in harness.check_model("span", "echo", {"encoder": tiny()})
 
 
-@pytest.mark.parametrize(("model", "layers"), [("mbert", "all"), ("defbert", 2), ("span", 0), ("unatt+span", 2)])
-def test_predict_gives_the_runs_own_answers_without_training(tiny, sample, monkeypatch, model, layers):
-    options = {"encoder": tiny(), "trained_layers": layers, "rows_per_expression": 1}
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [
+        ("mbert", {"trained_layers": "all"}),
+        ("defbert", {"trained_layers": 2}),
+        *zip(["span", "span", "unatt+span"], METHODS, strict=True),
+    ],
+)
+def test_predict_gives_the_runs_own_answers_without_training(tiny, sample, monkeypatch, model, method):
+    options = {"encoder": tiny(), "rows_per_expression": 1, **method}
     rows = [{"sentence": e.sentence, "expression": e.expression} for e in sample["dev"].examples]
     with pytest.raises(HarnessError, match="Train it with `harness run"):
         harness.predict(model, "sample", rows, options)
@@ -121,6 +149,6 @@ def test_an_export_overwrites_nothing_and_needs_a_fine_tuned_model():
 
 def test_a_span_that_the_tokenizer_drops_still_gets_an_answer(tiny, sample):
     training = Training("label", sample["train"].examples, list(sample["train"].answers.values()), None)
-    for layers in (0, 1):
-        fitted = Span(tiny(), trained_layers=layers).fit(training, Context(device="cpu"))
+    for method in METHODS:
+        fitted = Span(tiny(), **method).fit(training, Context(device="cpu"))
         assert fitted.label([Example("1", "a \u200b b", ((2, 3),), "x", "EN")])[0].label

@@ -19,9 +19,9 @@ ENCODERS = {
     ("rank", True): "sentence-transformers/all-mpnet-base-v2",
     ("rank", False): "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
 }
-MIN_EXPRESSIONS_TO_FINE_TUNE = 500
-"""With fewer, an encoder learns the expressions by heart and does worse on new ones; see docs/span.md."""
-TRAINED_LAYERS = 6
+MIN_EXPRESSIONS_FOR_A_NETWORK = 500
+"""With fewer, a hidden layer did no better than a regression; see docs/span.md."""
+HIDDEN_UNITS = 512
 
 
 @dataclass(frozen=True)
@@ -31,22 +31,32 @@ class Span(Tuning):
     kinds = ("label", "rank")
 
     encoder: str = option("auto", f"{ENCODER_HELP}; auto: by the task's kind and languages", identity=False)
-    trained_layers: int | Literal["all", "auto"] = option(  # type: ignore[assignment]
-        "auto", f"auto: {TRAINED_LAYERS} if training has {MIN_EXPRESSIONS_TO_FINE_TUNE} expressions, else 0", least=0
+    trained_layers: int | Literal["all"] = option(0, "how many top layers train; all: the embeddings too", least=0)
+    hidden_units: int | Literal["auto"] = option(
+        "auto",
+        f"frozen: 0 is a regression; auto: {HIDDEN_UNITS} from {MIN_EXPRESSIONS_FOR_A_NETWORK} training expressions",
+        least=0,
+        identity=False,
     )
     learning_rate: float = option(5e-5, "Adam's, at its peak; it falls linearly to zero", least=0)
     rows_per_expression: int = option(1, "a rarer expression's rows repeat to about this many an epoch", least=1)
     most_rows: int = option(16, "fine-tuning takes at most this many rows of each expression and label", least=1)
     contrast: float = option(0.5, "frozen: how much of the expression's vector alone is taken away", least=0, most=1)
-    penalty: float = option(5.0, "frozen: on the classifier's squared weights", least=1e-3)
+    penalty: float = option(5.0, "frozen: on the regression's squared weights", least=1e-3)
     rerank: int = option(10, "ranking: how many of the best candidates are put into the sentence", least=0)
 
     def for_task(self, profile: TaskProfile) -> "Span":
         encoder = ENCODERS[profile.kind, profile.languages == {"EN"}] if self.encoder == "auto" else self.encoder
-        layers = TRAINED_LAYERS * (profile.training_expressions >= MIN_EXPRESSIONS_TO_FINE_TUNE)
-        return replace(
-            self, encoder=encoder, trained_layers=layers if self.trained_layers == "auto" else self.trained_layers
-        )
+        many = profile.training_expressions >= MIN_EXPRESSIONS_FOR_A_NETWORK
+        units = HIDDEN_UNITS * many if self.hidden_units == "auto" else self.hidden_units
+        return replace(self, encoder=encoder, hidden_units=0 if self.trained_layers else units)
+
+    @property
+    def network_units(self) -> int:
+        return 0 if self.hidden_units == "auto" else self.hidden_units
+
+    def identity(self, context: Context) -> dict[str, object]:
+        return super().identity(context) | ({"hidden_units": self.network_units} if self.network_units else {})
 
     def inputs(self, examples: Sequence[Example], context: Context) -> list[Input]:
         return [Input(e.id, e.sentence, e.spans) for e in examples]
@@ -55,7 +65,8 @@ class Span(Tuning):
         if self.trained_layers:
             cap = f"and on at most {self.most_rows} rows of each expression and label"
             return f"A classifier over the span's vectors in {self.encoder}. {super().describe()}, {cap}."
-        return f"Reads the span's vectors in frozen {self.encoder}."
+        network = f", with a hidden layer of {self.network_units} units" * bool(self.network_units)
+        return f"Reads the span's vectors in frozen {self.encoder}{network}."
 
     def fit(self, training: Training, context: Context) -> Any:
         if training.kind == "rank":
@@ -73,5 +84,6 @@ class Span(Tuning):
 
             return SpanClassifier(self, context)
         from harness.neural.frozen_span import FrozenSpan
+        from harness.neural.span_network import SpanNetwork
 
-        return FrozenSpan(self, context)
+        return (SpanNetwork if self.network_units else FrozenSpan)(self, context)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +19,14 @@ from harness.files import read_text, write_json
 from harness.inputs import Input
 from harness.neural.checkpoints import write_tensors
 from harness.neural.encoder import Encoder
+from harness.neural.regression import logistic
 from harness.neural.span_classifier import NO_SPANS
-from harness.neural.states import span_states
+from harness.neural.states import Vectors, span_states
 
 WEIGHTS, EXPRESSIONS = "linear.safetensors", "expressions.json"
-NAME_SCALE, MIN_NAME_SPREAD = 0.3, 0.1
+FLAGS = ("name", "form")
+"""The features that are not an encoder's vectors."""
+NAME_SCALE, MIN_FLAG_SPREAD = 0.3, 0.1
 OWN_SLOPE, OWN_BIAS = 40.0, 30.0
 """The prior variances of an expression's own weights and bias, chosen by simulating one-shot training."""
 
@@ -37,28 +40,51 @@ class FrozenSpan:
         self.known: dict[str, int] = {}
         """By expression, its row of `tensors["own"]`."""
 
-    def _means(self, inputs: Sequence[Input]) -> Tensor:
-        """Over the span's tokens, and the three layers around three quarters of the depth."""
-        middle, rows = round(self.encoder.depth * 3 / 4), self.encoder.tokenize(inputs, self.span.max_tokens)
-        layers = range(middle - 1, min(middle + 1, self.encoder.depth) + 1)
-        by_layer = (span_states(self.encoder, rows, layer, also=layers) for layer in layers)
-        total = sum(np.stack([own.sum(0) / max(1, len(own)) for own in states]) for states in by_layer)
-        return torch.from_numpy(total) / len(layers)
+    @property
+    def layers(self) -> range:
+        """The three around three quarters of the depth."""
+        middle = round(self.encoder.depth * 3 / 4)
+        return range(middle - 1, min(middle + 1, self.encoder.depth) + 1)
+
+    def pooled(self, inputs: Sequence[Input], *poolings: Callable[[Vectors], Vectors]) -> list[Tensor]:
+        """For each way to make one vector of a span's, its mean over the layers."""
+        rows = self.encoder.tokenize(inputs, self.span.max_tokens)
+        totals = [torch.zeros(()) for _ in poolings]
+        for layer in self.layers:
+            spans = span_states(self.encoder, rows, layer, also=self.layers)
+            for i, pool in enumerate(poolings):
+                totals[i] = totals[i] + torch.from_numpy(np.stack([pool(span) for span in spans]))
+        return [total / len(self.layers) for total in totals]
+
+    def in_sentence(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        return {"context": self.pooled(self.span.inputs(examples, self.context), mean)[0]}
 
     def _vectors(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         places = {text: i for i, text in enumerate(sorted({example.expression for example in examples}))}
-        alone = self._means([Input.alone(text, text) for text in places])
-        return {
-            "context": self._means(self.span.inputs(examples, self.context)),
+        (alone,) = self.pooled([Input.alone(text, text) for text in places], mean)
+        return self.in_sentence(examples) | {
             "alone": alone[[places[example.expression] for example in examples]],
             "name": torch.tensor([[float(is_name(example))] for example in examples]),
         }
 
-    def _features(self, vectors: dict[str, Tensor]) -> Tensor:
+    def _standardised(self, vectors: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {
+            key: own.sub_(self.tensors[f"{key}.mean"]).div_(self.tensors[f"{key}.sd"]) for key, own in vectors.items()
+        }
+
+    def _features(self, z: dict[str, Tensor]) -> Tensor:
         """What the sentence does to the expression's vector, whether it is a name, and a constant."""
-        z = {key: (own - self.tensors[f"{key}.mean"]) / self.tensors[f"{key}.sd"] for key, own in vectors.items()}
         contrast = (z["context"] - self.span.contrast * z["alone"]) / z["context"].shape[1] ** 0.5
         return torch.cat([contrast, NAME_SCALE * z["name"], torch.ones_like(z["name"])], dim=1).double()
+
+    def fit_shared(self, z: dict[str, Tensor], targets: Tensor, expressions: Sequence[list[int]]) -> None:
+        """Learn what holds for any expression. `expressions` has each one's rows."""
+        features, balance = self._features(z), 0.5 / torch.where(targets > 0, targets.mean(), 1 - targets.mean())
+        variances = _variances(features, 1 / self.span.penalty, 100.0)
+        self.tensors["shared"] = logistic(features, targets, variances, torch.zeros_like(targets), balance)
+
+    def shared_logits(self, z: dict[str, Tensor]) -> Tensor:
+        return self._features(z) @ self.tensors["shared"]
 
     def fit(self, training: Training) -> "FrozenSpan":
         placed = [row for row in zip(training.examples, training.labels, strict=True) if row[0].spans]
@@ -70,35 +96,35 @@ class FrozenSpan:
         least = spreads["context"].median().item() / 4 or 1.0
         for key, values in vectors.items():
             self.tensors[f"{key}.mean"] = values.mean(0)
-            self.tensors[f"{key}.sd"] = spreads[key].clamp(min=least if key != "name" else MIN_NAME_SPREAD)
-        features = self._features(vectors)
+            self.tensors[f"{key}.sd"] = spreads[key].clamp(min=MIN_FLAG_SPREAD if key in FLAGS else least)
+        z = self._standardised(vectors)
         targets = torch.tensor([label == IDIOMATIC for _, label in placed], dtype=torch.float64)
-        balance = 0.5 / torch.where(targets > 0, targets.mean(), 1 - targets.mean())
-        variances = _variances(features, 1 / self.span.penalty, 100.0)
-        shared = logistic(features, targets, variances, torch.zeros_like(targets), balance)
-
         rows = defaultdict(list)
         for i, (example, _) in enumerate(placed):
             rows[_key(example)].append(i)
-        own_weights = []
-        for own in rows.values():
-            centre = features[own].mean(0)
-            centre[-1] = 0
-            offsets, variances = features[own] @ shared, _variances(features, OWN_SLOPE, OWN_BIAS)
-            weights = logistic(features[own] - centre, targets[own], variances, offsets, torch.ones_like(offsets))
-            weights[-1] -= weights @ centre
-            own_weights.append(weights)
-        self.known = {key: i for i, key in enumerate(rows)}
-        self.tensors |= {"shared": shared, "own": torch.stack(own_weights).float()}
+        self.fit_shared(z, targets, list(rows.values()))
+        own = [self._fit_own({key: values[own] for key, values in z.items()}, targets[own]) for own in rows.values()]
+        self.known, self.tensors["own"] = {key: i for i, key in enumerate(rows)}, torch.stack(own).float()
         return self
+
+    def _fit_own(self, z: dict[str, Tensor], targets: Tensor) -> Tensor:
+        """One expression's correction to the shared logits."""
+        features, offsets = self._features(z), self.shared_logits(z)
+        centre = features.mean(0)
+        centre[-1] = 0
+        variances = _variances(features, OWN_SLOPE, OWN_BIAS)
+        weights = logistic(features - centre, targets, variances, offsets, torch.ones_like(offsets))
+        weights[-1] -= weights @ centre
+        return weights
 
     def label(self, examples: Sequence[Example]) -> Labels:
         found = {}
         if placed := [example for example in examples if example.spans]:
-            for example, features in zip(placed, self._features(self._vectors(placed)), strict=True):
+            z = self._standardised(self._vectors(placed))
+            for example, features, logit in zip(placed, self._features(z), self.shared_logits(z), strict=True):
                 row = self.known.get(_key(example))
-                p = (features @ (self.tensors["shared"] + (0 if row is None else self.tensors["own"][row]))).sigmoid()
-                found[example] = Prediction(LABELS[bool(p < 0.5)], p.item())
+                p = (logit if row is None else logit + features @ self.tensors["own"][row].double()).sigmoid().item()
+                found[example] = Prediction(LABELS[p < 0.5], p)
         return [found.get(example) for example in examples]
 
     def save(self, folder: Path) -> None:
@@ -110,35 +136,15 @@ class FrozenSpan:
         return self
 
 
+def mean(span: Vectors) -> Vectors:
+    """Zeros if the tokenizer dropped all of the span."""
+    vector: Vectors = span.sum(0) / max(1, len(span))
+    return vector
+
+
 def _key(example: Example) -> str:
     return f"{example.language} {example.expression.casefold()}"
 
 
 def _variances(features: Tensor, slope: float, bias: float) -> Tensor:
     return torch.tensor([slope] * (features.shape[1] - 1) + [bias], dtype=features.dtype)
-
-
-def logistic(features: Tensor, targets: Tensor, variances: Tensor, offsets: Tensor, row_weights: Tensor) -> Tensor:
-    """The likeliest weights under a Gaussian prior, by Newton's method with step halving."""
-    scaled = features * variances.sqrt()
-    # The solution lies in the span of the rows, so a few rows need only as many coordinates.
-    basis = torch.linalg.qr(scaled.T).Q if len(scaled) < scaled.shape[1] else None
-    x = scaled if basis is None else scaled @ basis
-
-    def loss(w: Tensor) -> Tensor:
-        fit = torch.nn.functional.binary_cross_entropy_with_logits(
-            offsets + x @ w, targets, row_weights, reduction="sum"
-        )
-        return fit + w @ w / 2
-
-    w, identity = x.new_zeros(x.shape[1]), torch.eye(x.shape[1], dtype=x.dtype)
-    for _ in range(100):
-        p = (offsets + x @ w).sigmoid()
-        gradient = x.T @ (row_weights * (p - targets)) + w
-        step = torch.linalg.solve(x.T @ (x * (row_weights * p * (1 - p))[:, None]) + identity, gradient)
-        if gradient @ step < 1e-10:
-            break
-        while loss(w - step) > loss(w):
-            step /= 2
-        w = w - step
-    return variances.sqrt() * (w if basis is None else basis @ w)

@@ -1,6 +1,7 @@
 """Drawing an analysis from its numbers."""
 
 import math
+import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -52,8 +53,8 @@ def _grouped(rows: Rows, *keys: str) -> dict[tuple[Any, ...], Rows]:
 
 
 def _literal(text: str) -> str:
-    """Matplotlib reads text between dollar signs as mathematics."""
-    return text.replace("$", r"\$")
+    """A long name would squeeze its panel, and Matplotlib reads text between dollar signs as mathematics."""
+    return textwrap.fill(text, 30).replace("$", r"\$")
 
 
 def _plot(panel: Axes, curves: Curves, metric: str) -> None:

@@ -35,7 +35,7 @@ def test_the_regression_is_scikit_learns(rows):
 def test_the_encoder_and_the_classifier_follow_the_task():
     english, mixed = TaskProfile("label", frozenset({"EN"}), 1400), TaskProfile("label", frozenset({"EN", "UND"}), 200)
     assert [(s.encoder.split("/")[1], s.hidden_units) for s in map(Span().for_task, (english, mixed))] == [
-        ("roberta-base", 512),
+        ("roberta-base", 256),
         ("xlm-roberta-base", 0),
     ]
     for chosen in (Span("mine", trained_layers=2, hidden_units=0), Span("mine", hidden_units=0)):

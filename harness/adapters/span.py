@@ -21,7 +21,7 @@ ENCODERS = {
 }
 MIN_EXPRESSIONS_FOR_A_NETWORK = 500
 """With fewer, a hidden layer did no better than a regression; see docs/span.md."""
-HIDDEN_UNITS = 512
+HIDDEN_UNITS = 256
 
 
 @dataclass(frozen=True)

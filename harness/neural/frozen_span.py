@@ -46,22 +46,22 @@ class FrozenSpan:
         middle = round(self.encoder.depth * 3 / 4)
         return range(middle - 1, min(middle + 1, self.encoder.depth) + 1)
 
-    def pooled(self, inputs: Sequence[Input], *poolings: Callable[[Vectors], Vectors]) -> list[Tensor]:
+    def pooled(self, inputs: Sequence[Input], **poolings: Callable[[Vectors], Vectors]) -> dict[str, Tensor]:
         """For each way to make one vector of a span's, its mean over the layers."""
         rows = self.encoder.tokenize(inputs, self.span.max_tokens)
-        totals = [torch.zeros(()) for _ in poolings]
+        totals = dict.fromkeys(poolings, torch.zeros(()))
         for layer in self.layers:
             spans = span_states(self.encoder, rows, layer, also=self.layers)
-            for i, pool in enumerate(poolings):
-                totals[i] = totals[i] + torch.from_numpy(np.stack([pool(span) for span in spans]))
-        return [total / len(self.layers) for total in totals]
+            for key, pool in poolings.items():
+                totals[key] = totals[key] + torch.from_numpy(np.stack([pool(span) for span in spans]))
+        return {key: total / len(self.layers) for key, total in totals.items()}
 
     def in_sentence(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        return {"context": self.pooled(self.span.inputs(examples, self.context), mean)[0]}
+        return self.pooled(self.span.inputs(examples, self.context), context=mean)
 
     def _vectors(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         places = {text: i for i, text in enumerate(sorted({example.expression for example in examples}))}
-        (alone,) = self.pooled([Input.alone(text, text) for text in places], mean)
+        alone = self.pooled([Input.alone(text, text) for text in places], alone=mean)["alone"]
         return self.in_sentence(examples) | {
             "alone": alone[[places[example.expression] for example in examples]],
             "name": torch.tensor([[float(is_name(example))] for example in examples]),

@@ -10,13 +10,16 @@ from harness.examples import Example
 from harness.function_words import vocabulary
 from harness.neural.devices import choose_compute
 from harness.neural.frozen_span import FrozenSpan, mean
-from harness.neural.span_classifier import PRIOR_DISCOUNT
 from harness.neural.training import shuffled_batches, train, warm_up_and_decay
 from harness.spans import words
 
-SCALES = {"context": 0.5, "first": 0.5, "alone": 0.3, "name": 2.0, "form": 2.0}
-EPOCHS, MIN_STEPS, BATCH_SIZE, LEARNING_RATE = 4, 200, 256, 1e-3
-INPUT_DROPOUT, HIDDEN_DROPOUT = 0.4, 0.3
+SCALES = {"context": 0.5, "first": 0.5, "last": 0.3, "alone": 0.3, "name": 2.0, "form": 2.0}
+EPOCHS, MIN_STEPS, BATCH_SIZE, LEARNING_RATE = 4, 200, 256, 2e-3
+INPUT_DROPOUT, HIDDEN_DROPOUT = 0.5, 0.3
+FULL_ROWS = 16
+"""An expression's rows with one label are much alike. Past this many, they count as the root of their number."""
+PRIOR_DISCOUNT = 0.25
+"""How much of the labels' log odds is taken off the bias."""
 
 
 class SpanNetwork(FrozenSpan):
@@ -29,8 +32,11 @@ class SpanNetwork(FrozenSpan):
         return range(depth // 2, depth)
 
     def in_sentence(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        context, first = self.pooled(self.span.inputs(examples, self.context), mean, lambda span: mean(span[:1]))
-        return {"context": context, "first": first, "form": torch.tensor([form(example) for example in examples])}
+        inputs = self.span.inputs(examples, self.context)
+        vectors = self.pooled(
+            inputs, context=mean, first=lambda span: mean(span[:1]), last=lambda span: mean(span[-1:])
+        )
+        return vectors | {"form": torch.tensor([form(example) for example in examples])}
 
     def _logits(self, z: dict[str, Tensor], training: bool) -> Tensor:
         own, dropout = self.tensors, nn.functional.dropout
@@ -39,12 +45,13 @@ class SpanNetwork(FrozenSpan):
         return dropout(hidden, HIDDEN_DROPOUT, training) @ own["output.weight"][0] + own["output.bias"]
 
     def fit_shared(self, z: dict[str, Tensor], targets: Tensor, expressions: Sequence[list[int]]) -> None:
-        """An expression's rows are much alike, so those with one label count as the square root of their number."""
         seed, units, targets = self.context.seed, self.span.network_units, targets.float()
         weights = torch.empty_like(targets)
         for rows in expressions:
             idiomatic = targets[rows].sum()
-            weights[rows] = torch.where(targets[rows] > 0, idiomatic, len(rows) - idiomatic).rsqrt()
+            weights[rows] = (
+                torch.where(targets[rows] > 0, idiomatic, len(rows) - idiomatic).clamp(min=FULL_ROWS).rsqrt()
+            )
         weights /= weights.mean()
 
         torch.manual_seed(seed)

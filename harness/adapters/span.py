@@ -20,7 +20,7 @@ ENCODERS = {
     ("rank", False): "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
 }
 MIN_EXPRESSIONS_FOR_A_NETWORK = 500
-"""With fewer, a hidden layer did no better than a regression; see docs/span.md."""
+"""With fewer, a hidden layer was not reliably better than a regression; see docs/span.md."""
 HIDDEN_UNITS = 256
 
 

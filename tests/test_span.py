@@ -59,15 +59,15 @@ def test_each_departure_from_the_dictionarys_wording_shows():
 METHODS = [{}, {"hidden_units": 32}, {"trained_layers": 2}]
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_it_learns_the_right_way_round_and_abstains_without_a_span(tiny, sample, method):
+@pytest.mark.parametrize(("method", "least"), list(zip(METHODS, [0.85, 0.75, 0.85], strict=True)))
+def test_it_learns_the_right_way_round_and_abstains_without_a_span(tiny, sample, method, least):
     examples, labels = sample["train"].examples, list(sample["train"].answers.values())
     span = Span(tiny("xlm-roberta"), **method, learning_rate=5e-3, epochs=15)
     fitted = span.fit(Training("label", examples, labels, None), Context(device="cpu"))
     if "hidden_units" in method:
         fitted.known = {}  # The network has to do it without each expression's own weights.
     *given, unplaced = fitted.label([*examples, replace(examples[0], spans=())])
-    assert sum(p.label == label for p, label in zip(given, labels, strict=True)) > 0.75 * len(labels)
+    assert sum(p.label == label for p, label in zip(given, labels, strict=True)) > least * len(labels)
     assert unplaced is None
 
 

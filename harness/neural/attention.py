@@ -15,6 +15,9 @@ def attend(
     query: Tensor, key: Tensor, value: Tensor, asked: Sequence[int], lengths: Sequence[int], dropout: float
 ) -> Tensor:
     """The tensors are (token, head, feature). Each example has `asked` queries and `lengths` keys."""
+    if query.is_cpu and query.requires_grad and query.dtype != torch.float32:
+        with torch.autocast("cpu", enabled=False):  # The CPU's backward kernel is at least twice as fast in fp32.
+            return attend_apart(query.float(), key.float(), value.float(), asked, lengths, dropout).to(query.dtype)
     if query.is_cpu:
         return attend_apart(query, key, value, asked, lengths, dropout)
     if has_flash(query.device, query.dtype) and not dropout and all(asked) and query.shape[-1] % 8 == 0:

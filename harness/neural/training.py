@@ -55,7 +55,7 @@ def train(
     checkpoint = Checkpoint(checkpoints, parameters, optimizer, scaler) if checkpoints else None
 
     def backward(step: int) -> None:
-        optimizer.zero_grad()
+        optimizer.zero_grad(set_to_none=compute.device.type != "cpu")  # A CPU zeroes faster than it maps new pages.
         torch.manual_seed(seed * 1_000_003 + step)  # So dropout needs no saved state.
         for loss in losses(batches[step]):
             scaler.scale(loss).backward()

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from harness.adapters.llm import LLM
 from harness.answers import ask, to_answers
 from harness.errors import HarnessError, UsageError, some
 from harness.examples import Example
 from harness.files import StrPath
 from harness.job import Job
 from harness.planning import Command, plan
+from harness.pretrained import EncoderOptions
 
 SCORE_TOLERANCE = 1e-4
 
@@ -33,6 +35,9 @@ def check_model(
         job, splits = plan(command)[0]
         if job.model.parts:
             raise UsageError(f"{job.model.name} is a combination. Check each of its parts.")
+        if isinstance(job.adapter, EncoderOptions | LLM) and job.adapter.precision == "auto":
+            # In half precision the size of a pass changes the rounding, which is no fault of the adapter's.
+            job, splits = plan(replace(command, settings={**command.settings, "precision": "fp32"}))[0]
         return _check(job.parts[0] if job.parts else job, splits[0], Path(scratch))
 
 

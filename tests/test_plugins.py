@@ -110,10 +110,13 @@ def test_the_check_names_the_promise_that_an_adapter_breaks(answers, message):
 
 
 @pytest.mark.parametrize("model", ["majority", "random", "capitals", "unatt", "defbert", "bert_probe", "span", "llm"])
-def test_the_built_in_models_keep_the_contract(tiny, model):
-    neural = {"encoder": tiny(), "precision": "fp32"}
+def test_the_built_in_models_keep_the_contract(tiny, monkeypatch, capsys, model):
+    """On hardware with bf16 too, whose rounding depends on the size of a pass."""
+    monkeypatch.setattr("harness.neural.devices.precisions", lambda device: ["bf16", "fp32"])
+    neural = {"encoder": tiny()}
     options = {"defbert": neural, "bert_probe": neural, "span": neural, "llm": {"model": tiny("t5"), "examples": 2}}
     assert len(harness.check_model(model, options=options.get(model), limit=16)) >= 4
+    assert ("in fp32" in capsys.readouterr().err) == (model in options)
 
 
 def test_a_broken_plugin_costs_one_warning(cli):

@@ -33,6 +33,17 @@ def test_masked_attention_equals_the_cpu_form():
     torch.testing.assert_close(attention.attend_masked(*arguments), attention.attend_apart(*arguments))
 
 
+def test_the_cpus_attention_in_bf16_has_nearly_the_gradients_of_fp32():
+    results = []
+    for inputs in (heads(), [part.detach().bfloat16().requires_grad_() for part in heads()]):
+        with torch.autocast("cpu", enabled=inputs[0].dtype == torch.bfloat16):
+            mixed = attention.attend(*inputs, ASKED, LENGTHS, 0.0)
+        assert mixed.dtype == inputs[0].dtype
+        mixed.square().sum().backward()
+        results.append([each.float() for each in (mixed, *(part.grad for part in inputs))])
+    torch.testing.assert_close(*results, atol=0.1, rtol=0.05)
+
+
 def test_the_flash_kernel_is_told_where_each_example_starts(monkeypatch):
     def reference(query, key, value, query_starts, key_starts, most_queries, most_keys):
         assert query_starts.dtype == key_starts.dtype == torch.int32 and (most_queries, most_keys) == (4, 5)

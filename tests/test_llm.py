@@ -59,6 +59,18 @@ def test_probabilities_are_those_of_stock_transformers_loss(tiny, sample, archit
     assert probabilities(run) == pytest.approx(exact.tolist(), abs=1e-6)
 
 
+def test_answers_that_are_nearly_as_likely_do_not_tie_in_bf16(tiny, sample, monkeypatch):
+    monkeypatch.setattr("harness.neural.devices.precisions", lambda device: ["bf16", "fp32"])
+    adapter = LLM(tiny("gpt2"), SHORT, idiomatic="Y", literal="N")
+    asker = adapter.fit(Training("label", [], [], None), Context(device="cpu"))
+    yes, no = (own[0][-1] for own in asker.answer.answers)
+    head = asker.answer.model.get_output_embeddings().weight.data
+    head[no] = head[yes]
+    head[no, 0] += 1e-3
+    head[[yes, no], 1] = 30
+    assert all(prediction.label for prediction in asker.label(sample["dev"].limited(8).examples))
+
+
 def test_a_long_prompt_loses_examples_then_context_and_special_tokens_stay_text(tiny, sample):
     train = sample["train"]
     training = Training("label", train.examples, list(train.answers.values()), None)

@@ -20,6 +20,8 @@ QUESTION = '{sentence}\\nIs "{expression}" used figuratively here? Answer yes or
 class LLM:
     """A language model, asked zero-shot or with examples: a Hugging Face one, or one behind a server."""
 
+    version = 2
+
     model: str = option("auto", f"a Hub name or a folder (auto: {DEFAULT_MODEL}), or a server's model", identity=False)
     prompt: str = option(QUESTION, f"with {{{'}, {'.join(FIELDS)}}}; \\n is a line break")
     idiomatic: str = option("yes", "the answer that means idiomatic")

@@ -20,7 +20,7 @@ from harness.pretrained import Pretrained
 from harness.prompts import Prompt, Turn
 from harness.replies import Replies
 
-VERSION = 1
+VERSION = 2
 MAX_ROWS_IN_A_PASS = 64
 
 
@@ -52,7 +52,17 @@ class Likelihood:
     @cached_property
     def model(self) -> Any:
         kind = "AutoModelForSeq2SeqLM" if self.translates else "AutoModelForCausalLM"
-        return place(load_model(self.pretrained, kind, dtype=self.compute.dtype), self.compute.device)
+        model = place(load_model(self.pretrained, kind, dtype=self.compute.dtype), self.compute.device)
+        if self.compute.dtype != torch.float32:
+            model.get_output_embeddings().register_forward_hook(self._unrounded)
+        return model
+
+    def _unrounded(self, head: torch.nn.Linear, inputs: tuple[torch.Tensor], logits: torch.Tensor) -> torch.Tensor:
+        """The answers' logits again, in fp32. In bf16 they lie on a grid so coarse that two answers often tie."""
+        ids, logits = sorted({id_ for own in self.answers for ids in own for id_ in ids}), logits.float()
+        bias = None if head.bias is None else head.bias[ids].float()
+        logits[..., ids] = torch.nn.functional.linear(inputs[0].float(), head.weight[ids].float(), bias)
+        return logits
 
     def tokens(self, turns: Sequence[Turn]) -> list[int]:
         # A special token's name in a sentence is text, so it is broken up.

@@ -17,6 +17,9 @@ from harness.progress import say
 T = TypeVar("T")
 Module = TypeVar("Module", bound=torch.nn.Module)
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+CACHED_KERNELS = 64
+"""On a CPU, oneDNN and torch each keep 1,024 bf16 kernels, one to a shape. Packed passes seldom repeat a shape, so
+those would only take up memory."""
 
 
 @dataclass
@@ -130,4 +133,8 @@ def choose_compute(device: str, precision: str) -> Compute:
     found = find_device(device)
     if precision not in ("auto", *precisions(found)):
         raise HarnessError(f"The device {found} has no {precision} instructions. Use --set precision=auto.")
-    return Compute(found, precisions(found)[0] if precision == "auto" else precision)
+    compute = Compute(found, precisions(found)[0] if precision == "auto" else precision)
+    if found.type == "cpu" and compute.precision == "bf16":
+        for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):  # Read at first use.
+            os.environ.setdefault(variable, str(CACHED_KERNELS))
+    return compute

@@ -9,6 +9,7 @@ from harness import Context, HarnessError, Training
 from harness.adapters.mbert import MBERT
 from harness.neural import attention, checkpoints, classifier, devices, packed
 from harness.neural.classifier import Classifier
+from harness.neural.frozen_linear import FrozenLinear
 from harness.neural.training import train
 
 ASKED, LENGTHS = [1, 2, 2, 4], [3, 5, 5, 4]
@@ -42,6 +43,14 @@ def test_the_cpus_attention_in_bf16_has_nearly_the_gradients_of_fp32():
         mixed.square().sum().backward()
         results.append([each.float() for each in (mixed, *(part.grad for part in inputs))])
     torch.testing.assert_close(*results, atol=0.1, rtol=0.05)
+
+
+@pytest.mark.skipif(not devices.choose_compute("cpu", "auto").onednn, reason="needs a CPU with bf16")
+@pytest.mark.parametrize("rows", [0, 1, 37, 2000])
+def test_a_frozen_linear_layer_gives_the_stock_ones_output(rows):
+    torch.manual_seed(0)
+    stock, given = torch.nn.Linear(96, 40).bfloat16().requires_grad_(False), torch.randn(rows, 96)
+    torch.testing.assert_close(FrozenLinear(stock, 1536)(given), stock(given.bfloat16()))
 
 
 def test_the_flash_kernel_is_told_where_each_example_starts(monkeypatch):

@@ -43,6 +43,11 @@ class Compute:
     def dtype(self) -> torch.dtype:
         return DTYPES[self.precision]
 
+    @property
+    def onednn(self) -> bool:
+        """Whether matrix multiplies run on oneDNN's bf16 kernels."""
+        return self.device.type == "cpu" and self.precision == "bf16" and _cpu_has_bf16()
+
     def autocast(self) -> AbstractContextManager[object]:
         return nullcontext() if self.precision == "fp32" else torch.autocast(self.device.type, self.dtype)
 
@@ -111,12 +116,16 @@ def find_device(name: str) -> torch.device:
     return torch.device(wanted)
 
 
+def _cpu_has_bf16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16")) and torch.backends.mkldnn.is_available()
+
+
 def precisions(device: torch.device) -> list[str]:
     """What the device has instructions for, the best first. An emulated precision is slower than fp32."""
     if device.type == "cuda":
         capability = torch.cuda.get_device_capability(device)
         return ["bf16"] * (capability >= (8, 0)) + ["fp16"] * (capability >= (7, 0)) + ["fp32"]
-    return ["bf16"] * (device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))) + ["fp32"]
+    return ["bf16"] * (device.type == "cpu" and _cpu_has_bf16()) + ["fp32"]
 
 
 def has_flash(device: torch.device, dtype: torch.dtype) -> bool:
@@ -134,7 +143,7 @@ def choose_compute(device: str, precision: str) -> Compute:
     if precision not in ("auto", *precisions(found)):
         raise HarnessError(f"The device {found} has no {precision} instructions. Use --set precision=auto.")
     compute = Compute(found, precisions(found)[0] if precision == "auto" else precision)
-    if found.type == "cpu" and compute.precision == "bf16":
+    if compute.onednn:
         for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):  # Read at first use.
             os.environ.setdefault(variable, str(CACHED_KERNELS))
     return compute

@@ -13,6 +13,7 @@ from harness.examples import LABELS
 from harness.inputs import Input
 from harness.neural import packed
 from harness.neural.devices import choose_compute, place, send
+from harness.neural.frozen_linear import FrozenLinear
 from harness.neural.loading import load_config, load_model, load_tokenizer
 from harness.neural.tokens import Tokenizer, Tokens
 from harness.pretrained import EncoderOptions
@@ -41,9 +42,12 @@ class Encoder:
         """The stock model, loaded only if the cache cannot answer. A new head's weights follow the seed."""
         torch.manual_seed(self.context.seed)
         if self._head is None:
-            model = load_model(self.pretrained, "AutoModel")
-            for linear in (module for module in model.modules() if isinstance(module, torch.nn.Linear)):
-                linear.to(self.compute.dtype)  # Autocast would cast a frozen weight again in every pass.
+            model = load_model(self.pretrained, "AutoModel").requires_grad_(False)
+            for name in [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]:
+                # Autocast would cast a frozen weight again in every pass.
+                linear = model.get_submodule(name).to(self.compute.dtype)
+                if self.packs and self.compute.onednn:
+                    model.set_submodule(name, FrozenLinear(linear, self.compute.batch_tokens))
         else:
             model = load_model(self.pretrained, self._head, num_labels=len(LABELS), ignore_mismatched_sizes=True)
         return place(model.requires_grad_(False), self.compute.device)

@@ -20,6 +20,7 @@ from harness.models import parse_models
 from harness.neural import checkpoints, classifier
 from harness.neural.devices import choose_compute
 from harness.neural.encoder import Encoder
+from harness.neural.frozen_linear import FrozenLinear
 from harness.neural.states import span_states
 from harness.pretrained import EncoderOptions
 from harness.task import TaskData
@@ -34,8 +35,8 @@ class Meter:
         self.restart()
 
     def _count(self, module, inputs, output):
-        if isinstance(module, torch.nn.Linear):
-            backward = output.requires_grad * (module.weight.requires_grad + inputs[0].requires_grad)
+        if isinstance(module, torch.nn.Linear | FrozenLinear):
+            backward = output.requires_grad and (module.weight.requires_grad + inputs[0].requires_grad)
             self.flops += 2 * output.numel() * module.in_features * (1 + backward)
 
     def restart(self):
